@@ -1,0 +1,21 @@
+"""Gatewright turns a written specification into Verilog that comes with evidence.
+
+Each command is one function here, returning the object that `--json` prints. They load on first use.
+"""
+
+from importlib import import_module
+from typing import TYPE_CHECKING
+
+from gatewright.core.version import __version__
+
+if TYPE_CHECKING:
+    from gatewright.flows.check import check
+    from gatewright.flows.doctor import doctor
+
+__all__ = ["__version__", "check", "doctor"]
+
+
+def __getattr__(name: str) -> object:
+    if name not in __all__:
+        raise AttributeError(f"module 'gatewright' has no attribute {name!r}")
+    return getattr(import_module(f"gatewright.flows.{name}"), name)

@@ -1,0 +1,1 @@
+"""One file and one prompt template per role. Agents only propose."""

@@ -1,0 +1,61 @@
+"""What a check is, and the key of its evidence."""
+
+import time
+from functools import cache
+from pathlib import Path
+from typing import Any, ClassVar
+
+from gatewright.core.errors import InfrastructureError
+from gatewright.core.evidence import Evidence, Limits, Status
+from gatewright.core.record import Record, digest, replace
+from gatewright.tools.install import Package, require
+
+# The names under which tools see preprocessed text. `hdl.unit.Unit` maps their lines back to the user's files.
+DESIGN, TESTBENCH, REFERENCE = "design.sv", "testbench.sv", "reference.sv"
+
+
+class Check(Record, frozen=True):
+    """A question for the tools. Its fields are all that it reads, so they key its evidence, and it can run anywhere."""
+
+    stage: ClassVar[str]
+
+    def packages(self) -> tuple[Package, ...]:
+        """The programs that it may run."""
+        raise NotImplementedError
+
+    def run(self, limits: Limits) -> Evidence:
+        raise NotImplementedError
+
+    def evidence(self, status: Status, summary: str, **details: Any) -> Evidence:
+        return Evidence(self.stage, status, summary, **details)
+
+    def key(self) -> str:
+        return digest(type(self).__name__, self, toolchain(self.packages()))
+
+
+def execute(check: Check, limits: Limits) -> Evidence:
+    """Run a check here. A failure of the machine becomes evidence of that kind."""
+    started = time.monotonic()
+    try:
+        found = check.run(limits)
+    except (InfrastructureError, OSError) as error:
+        found = check.evidence(Status.INFRASTRUCTURE_ERROR, str(error))
+    return replace(found, toolchain=toolchain(check.packages()), seconds=round(time.monotonic() - started, 3))
+
+
+@cache
+def toolchain(packages: tuple[Package, ...]) -> str:
+    return digest([(package.program, require(package).version) for package in packages], _own_code())[:16]
+
+
+@cache
+def _own_code() -> str:
+    """The code that decides a verdict: a version number would miss an edit."""
+    root = Path(__file__).parent.parent
+    files = [
+        file
+        for layer in ("checks", "hdl", "tools")
+        for kind in ("py", "j2")
+        for file in (root / layer).rglob(f"*.{kind}")
+    ]
+    return digest([file.read_text() for file in sorted(files)])

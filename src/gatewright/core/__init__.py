@@ -1,0 +1,1 @@
+"""The types that cross package borders, the ledger, settings and errors."""

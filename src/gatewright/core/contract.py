@@ -1,0 +1,49 @@
+"""What a design must do, and the untrusted attempts at it."""
+
+from gatewright.core.record import Record, digest
+from gatewright.core.source import Source
+
+# Overridden parameters by name, each as a Verilog expression or type. Empty means the defaults.
+Parameters = dict[str, str]
+
+
+class VerdictRules(Record, frozen=True):
+    """How to read a testbench whose wording is not understood by default."""
+
+    passes: str | None = None  # a regular expression that a line of a passing run matches
+    fails: str | None = None
+    failure_signal: str | None = None  # a Verilog expression that, once true, settles the run as failed
+
+
+class Contract(Record, frozen=True):
+    """Frozen and identified by its digest. A change makes a new version."""
+
+    spec: Source | None = None
+    top: str | None = None
+    header: Source | None = None
+    testbench: tuple[Source, ...] = ()
+    reference: tuple[Source, ...] = ()
+    parameters: tuple[Parameters, ...] = ()
+    include_dirs: tuple[str, ...] = ()
+    defines: tuple[str, ...] = ()  # NAME or NAME=VALUE
+    data: tuple[str, ...] = ()  # files that both the design and the testbench may read
+    rules: VerdictRules = VerdictRules()
+    goal: str | None = None
+    seed: int = 0
+
+    @property
+    def digest(self) -> str:
+        return digest(self)
+
+
+class Candidate(Record, frozen=True):
+    """Source text, its parent, and how it was made. Always untrusted."""
+
+    sources: tuple[Source, ...]
+    parent: str | None = None
+    strategy: str | None = None
+    model: str | None = None
+
+    @property
+    def digest(self) -> str:
+        return digest([source.text for source in self.sources])

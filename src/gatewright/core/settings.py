@@ -1,0 +1,110 @@
+"""Settings, from options, then `GATEWRIGHT_*`, the project's `gatewright.toml`, and the user's."""
+
+import os
+from pathlib import Path
+from typing import Annotated, Any, Literal, TypedDict
+
+import msgspec
+from msgspec import Meta
+from platformdirs import user_config_path
+
+from gatewright.core.errors import InputError
+from gatewright.core.evidence import Limits
+from gatewright.core.record import Record
+from gatewright.core.source import StrPath, read_source
+
+Count = Annotated[int, Meta(gt=0)]
+Amount = Annotated[float, Meta(gt=0, le=1e9)]
+Simulator = Literal["auto", "icarus", "verilator"]
+
+FILE_NAME = "gatewright.toml"
+# A project's file may be a stranger's, so it cannot choose where a design is sent or written, or what is run.
+USER_ONLY = frozenset({"model", "base_url", "scheduler", "home", "out"})
+
+
+class Settings(Record, frozen=True, forbid_unknown_fields=True):
+    home: str = ".gatewright"
+    out: str | None = None
+    jobs: Count | None = None
+    seed: Annotated[int, Meta(ge=0, lt=1 << 31)] = 0
+    timeout: Amount | None = None
+    tool_timeout: Amount = Limits().seconds
+    tool_memory: Count = Limits().memory_mb
+    simulator: Simulator = "auto"
+    scheduler: str | None = None
+    model: str = "local"
+    base_url: str | None = None
+    max_requests: Count = 40
+    max_tokens: Count = 500_000
+    max_cost: Amount = 5
+
+    @property
+    def workers(self) -> int:
+        usable = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
+        return self.jobs or usable or 1
+
+    @property
+    def limits(self) -> Limits:
+        return Limits(seconds=self.tool_timeout, memory_mb=self.tool_memory)
+
+
+class Options(TypedDict, total=False):
+    """`Settings` as the keyword arguments of every command."""
+
+    home: StrPath
+    out: StrPath
+    jobs: int
+    seed: int
+    timeout: float
+    tool_timeout: float
+    tool_memory: int
+    simulator: Simulator
+    scheduler: str
+    model: str
+    base_url: str
+    max_requests: int
+    max_tokens: int
+    max_cost: float
+
+
+def load_settings(options: Options) -> Settings:
+    project = _read(Path(FILE_NAME))
+    for name in sorted(USER_ONLY & project.keys()):
+        if name != "model" or project[name] not in ("none", "local"):
+            raise InputError(
+                f"{FILE_NAME}: a project's file may not set '{name}'; "
+                f"use the option, GATEWRIGHT_{name.upper()} or {_user_file()}"
+            )
+    layers = {
+        str(_user_file()): _read(_user_file()),
+        FILE_NAME: project,
+        "GATEWRIGHT_* variables": {
+            name: value for name in Settings.__struct_fields__ if (value := os.getenv(f"GATEWRIGHT_{name.upper()}"))
+        },
+        "options": {
+            name: os.fspath(value) if isinstance(value, os.PathLike) else value
+            for name, value in options.items()
+            if value is not None
+        },
+    }
+    values: dict[str, Any] = {}
+    for origin, layer in layers.items():
+        values |= layer
+        try:
+            settings = msgspec.convert(values, Settings, strict=False)
+        except msgspec.ValidationError as error:
+            raise InputError(f"{origin}: {str(error).replace('`$.', '`')}") from None
+    return settings
+
+
+def _user_file() -> Path:
+    return user_config_path("gatewright") / FILE_NAME
+
+
+def _read(path: Path) -> dict[str, Any]:
+    if not path.is_file():
+        return {}
+    try:
+        return msgspec.toml.decode(read_source(path, may_be_empty=True).text, type=dict[str, Any])
+    except msgspec.DecodeError as error:
+        raise InputError(f"{path}: {error}") from None

@@ -1,0 +1,1 @@
+"""Find or install a program and run it confined; one small adapter per program."""
