@@ -37,6 +37,7 @@ class Settings(Record, frozen=True, forbid_unknown_fields=True):
     max_requests: Count = 40
     max_tokens: Count = 500_000
     max_cost: Amount = 5
+    reply_tokens: Count = 16_000
 
     @property
     def workers(self) -> int:
@@ -65,6 +66,7 @@ class Options(TypedDict, total=False):
     max_requests: int
     max_tokens: int
     max_cost: float
+    reply_tokens: int
 
 
 def load_settings(options: Options) -> Settings:
