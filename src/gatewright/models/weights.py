@@ -16,7 +16,7 @@ _PART = re.compile(r"-\d{5}-of-\d{5}(?=\.gguf$)")
 
 
 def downloaded(name: str) -> Path | None:
-    """The weights that `fetch` last brought. They serve from then on, so the model neither changes nor needs a network."""
+    """The weights that `fetch` brought. They serve from then on: the model neither changes nor needs a network."""
     note = _note(name)
     return path if note.is_file() and (path := Path(note.read_text())).is_file() else None
 
