@@ -1,0 +1,33 @@
+"""One step of an agent: a prompt from a template, and one text reply parsed into a typed action."""
+
+from collections.abc import Callable
+from typing import TypeVar
+
+from gatewright.core.record import Record
+from gatewright.core.templates import render
+from gatewright.hdl.reply import extract_design
+from gatewright.models.exchange import Reply
+from gatewright.models.model import Model
+
+T = TypeVar("T")
+
+
+class Brief(Record, frozen=True):
+    """All that an agent is told of a contract. It has no place for an oracle."""
+
+    spec: str
+    top: str | None = None
+    header: str | None = None
+
+    def design_in(self, reply: Reply) -> str | None:
+        """A body that was cut off between two statements would look finished, so only a whole module counts then."""
+        return extract_design(reply.text, self.top, None if reply.cut_off else self.header)
+
+
+def ask(model: Model, role: str, parse: Callable[[Reply], T | None], **values: object) -> T | None:
+    """The role's template is `prompts/ROLE.md.j2`. A reply that cannot be parsed is asked for once more."""
+    prompt = render(f"agents/prompts/{role}.md.j2", **values)
+    reply = model.ask(role, prompt)
+    if (action := parse(reply)) is not None:
+        return action
+    return parse(model.at("again").ask(role, render("agents/prompts/again.md.j2", prompt=prompt, reply=reply)))

@@ -1,0 +1,110 @@
+"""The versioned search: propose minor versions, check them, and promote the best through a gate."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+from functools import partial
+from typing import Generic, TypeVar
+
+from gatewright.checks.checker import threads
+from gatewright.core.contract import Candidate
+from gatewright.core.errors import BudgetError, GatewrightError
+from gatewright.core.record import Record, replace
+from gatewright.models.model import Model
+
+V = TypeVar("V")  # what the tools found out about a candidate
+
+
+class Schedule(Record, frozen=True):
+    rounds: int = 5
+    width: int = 5  # the most minor versions in a round
+    widen: bool = True  # start with one and double; otherwise every round has the full width
+    stop_early: bool = True  # at the first promotion
+
+
+@dataclass(frozen=True)
+class Version(Generic[V]):
+    position: str  # "2.1" is the first minor version of the second round
+    candidate: Candidate
+    found: V
+    score: tuple[float, ...]  # higher is better
+
+
+@dataclass(frozen=True)
+class Strategy(Generic[V]):
+    """`propose` gets the model, the version to improve on if it `needs_parent`, and a plan to set it apart."""
+
+    name: str
+    propose: Callable[[Model, Version[V] | None, str | None], Candidate | None]
+    needs_parent: bool = False
+
+
+@dataclass(frozen=True)
+class Quest(Generic[V]):
+    """What makes the search one command's."""
+
+    strategies: Sequence[Strategy[V]]  # dealt to a round's slots in this order; one may appear twice
+    plans: Sequence[str]
+    evaluate: Callable[[Model, Candidate], V]
+    score: Callable[[V], tuple[float, ...]]
+    gate: Callable[[Version[V]], bool]
+
+
+@dataclass
+class Outcome(Generic[V]):
+    major: Version[V] | None = None  # the last to be promoted
+    ranked: list[Version[V]] = field(default_factory=list)  # best first
+    stopped: str | None = None  # the cap that ended the search
+
+
+def search(quest: Quest[V], model: Model, schedule: Schedule, start: Version[V] | None = None) -> Outcome[V]:
+    """Given the same replies it takes the same steps, which is what lets a run be resumed and replayed."""
+    outcome = Outcome(start if start and quest.gate(start) else None, [start] if start else [])
+    for number in range(1, schedule.rounds + 1):
+        width = min(schedule.width, 2 ** (number - 1)) if schedule.widen else schedule.width
+        with threads(width) as each, model.interruptible():
+            results = each(partial(_minor, quest, model, outcome.ranked, number), range(width))
+        minors = _ranked([result for result in results if isinstance(result, Version)])
+        outcome.ranked = _ranked(minors + outcome.ranked)  # among equals the newest leads, so repairs move on
+
+        better = (minor for minor in minors if outcome.major is None or minor.score > outcome.major.score)
+        if promoted := next(filter(quest.gate, better), None):
+            outcome.major = promoted
+            if schedule.stop_early:
+                break
+        errors = [result for result in results if isinstance(result, GatewrightError)]
+        if fault := next((error for error in errors if not isinstance(error, BudgetError)), None):
+            raise fault
+        if errors:
+            outcome.stopped = str(errors[0])
+            break
+    return outcome
+
+
+def _minor(
+    quest: Quest[V], model: Model, ranked: list[Version[V]], number: int, slot: int
+) -> Version[V] | GatewrightError | None:
+    """An error is returned, not raised: the rest of the round is paid for, and may hold the answer."""
+    usable = [strategy for strategy in quest.strategies if ranked or not strategy.needs_parent]
+    dealt = [usable[index % len(usable)] for index in range(slot + 1)]
+    strategy, repeat = dealt[-1], dealt[:-1].count(dealt[-1])
+    parent = ranked[repeat % len(ranked)] if strategy.needs_parent else None
+    plan = quest.plans[(number + slot) % len(quest.plans)] if slot and quest.plans else None
+    position = f"{number}.{slot + 1}"
+    try:
+        candidate = strategy.propose(model.at(position), parent, plan)
+        if candidate is None:
+            return None
+        descent = parent.candidate.digest if parent else None
+        candidate = replace(candidate, parent=descent, strategy=strategy.name, model=model.name)
+        found = quest.evaluate(model.at(position), candidate)
+    except GatewrightError as error:
+        return error
+    return Version(position, candidate, found, quest.score(found))
+
+
+def _ranked(versions: list[Version[V]]) -> list[Version[V]]:
+    """Best first, and each text once."""
+    distinct: dict[str, Version[V]] = {}
+    for version in sorted(versions, key=lambda version: version.score, reverse=True):
+        distinct.setdefault(version.candidate.digest, version)
+    return list(distinct.values())
