@@ -86,7 +86,8 @@ def _minor(
     """An error is returned, not raised: the rest of the round is paid for, and may hold the answer."""
     usable = [strategy for strategy in quest.strategies if ranked or not strategy.needs_parent]
     dealt = [usable[index % len(usable)] for index in range(slot + 1)]
-    strategy, repeat = dealt[-1], dealt[:-1].count(dealt[-1])
+    strategy = dealt.pop()
+    repeat = sum(earlier.name == strategy.name for earlier in dealt)
     parent = ranked[repeat % len(ranked)] if strategy.needs_parent else None
     plan = quest.plans[(number + slot) % len(quest.plans)] if slot and quest.plans else None
     position = f"{number}.{slot + 1}"
