@@ -15,6 +15,34 @@ class VerdictRules(Record, frozen=True):
     failure_signal: str | None = None  # a Verilog expression that, once true, settles the run as failed
 
 
+class Reset(Record, frozen=True):
+    """What is left as None is found from the logic."""
+
+    name: str
+    active_high: bool | None = None
+    asynchronous: bool | None = None
+
+
+class Handshake(Record, frozen=True):
+    """Once `valid` is 1, it and `payload` keep their values until a rising edge of `clock` at which `ready` is 1."""
+
+    valid: str
+    ready: str
+    payload: tuple[str, ...] = ()
+    clock: str | None = None  # needed only if there are several
+
+
+class InputRules(Record, frozen=True):
+    """The role of each input port, and the inputs that are legal. Designs are compared on legal inputs only."""
+
+    clocks: tuple[str, ...] = ()
+    resets: tuple[Reset, ...] = ()
+    held: dict[str, int] = {}
+    one_hot: tuple[tuple[str, ...], ...] = ()  # exactly one bit is 1 in each group of ports
+    handshakes: tuple[Handshake, ...] = ()
+    assumptions: tuple[str, ...] = ()  # Verilog expressions over the ports, always true
+
+
 class Contract(Record, frozen=True):
     """Frozen and identified by its digest. A change makes a new version."""
 
@@ -24,6 +52,7 @@ class Contract(Record, frozen=True):
     testbench: tuple[Source, ...] = ()
     reference: tuple[Source, ...] = ()
     parameters: tuple[Parameters, ...] = ()
+    inputs: InputRules = InputRules()
     include_dirs: tuple[str, ...] = ()
     defines: tuple[str, ...] = ()  # NAME or NAME=VALUE
     data: tuple[str, ...] = ()  # files that both the design and the testbench may read
