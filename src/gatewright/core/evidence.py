@@ -45,6 +45,7 @@ class Limits(Record, frozen=True):
     stall: float = 5
     memory_mb: int = 4096
     output_mb: int = 16
+    proof: float = 20  # seconds for the solver to compare two designs
 
     def within(self, other: "Limits") -> bool:
         return all(getattr(self, name) <= getattr(other, name) for name in self.__struct_fields__)
@@ -57,9 +58,16 @@ class Diagnostic(Record, frozen=True):
     line: int | None = None
     rule: str | None = None
 
+    @property
+    def sentence(self) -> str:
+        return f"{self._place}{self.message}"
+
+    @property
+    def _place(self) -> str:
+        return f"{self.file}:{self.line}: " if self.file else ""
+
     def __str__(self) -> str:
-        place = f"{self.file}:{self.line}: " if self.file else ""
-        return f"{place}{self.severity}: {self.message}" + (f" [{self.rule}]" if self.rule else "")
+        return f"{self._place}{self.severity}: {self.message}" + (f" [{self.rule}]" if self.rule else "")
 
 
 class Figure(Record, frozen=True):

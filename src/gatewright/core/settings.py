@@ -29,6 +29,7 @@ class Settings(Record, frozen=True, forbid_unknown_fields=True):
     seed: Annotated[int, Meta(ge=0, lt=1 << 31)] = 0
     timeout: Amount | None = None
     tool_timeout: Amount = Limits().seconds
+    proof_timeout: Amount = Limits().proof
     tool_memory: Count = Limits().memory_mb
     simulator: Simulator = "auto"
     scheduler: str | None = None
@@ -46,7 +47,7 @@ class Settings(Record, frozen=True, forbid_unknown_fields=True):
 
     @property
     def limits(self) -> Limits:
-        return Limits(seconds=self.tool_timeout, memory_mb=self.tool_memory)
+        return Limits(seconds=self.tool_timeout, memory_mb=self.tool_memory, proof=self.proof_timeout)
 
 
 class Options(TypedDict, total=False):
@@ -58,6 +59,7 @@ class Options(TypedDict, total=False):
     seed: int
     timeout: float
     tool_timeout: float
+    proof_timeout: float
     tool_memory: int
     simulator: Simulator
     scheduler: str
