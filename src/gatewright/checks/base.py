@@ -10,9 +10,6 @@ from gatewright.core.evidence import Evidence, Limits, Status
 from gatewright.core.record import Record, digest, replace
 from gatewright.tools.install import Package, require
 
-# The names under which tools see preprocessed text. `hdl.unit.Unit` maps their lines back to the user's files.
-DESIGN, TESTBENCH, REFERENCE = "design.sv", "testbench.sv", "reference.sv"
-
 
 class Check(Record, frozen=True):
     """A question for the tools. Its fields are all that it reads, so they key its evidence, and it can run anywhere."""

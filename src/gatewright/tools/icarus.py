@@ -19,23 +19,25 @@ from gatewright.tools.process import Completed, Process, run
 
 # Version 13 rejects testbenches that read a net before declaring it, which many do.
 PACKAGE = Package("Icarus Verilog", "iverilog 12.*", "iverilog", "-V", r"Icarus Verilog version (12\.\d+)")
-PROGRAM = "simulation.vvp"
+PREPROCESSED, PROGRAM = "preprocessed.sv", "simulation.vvp"
+STALLED = "stopped advancing"
 
 # What `iverilog -g2012 -gsupported-assertions` asks for.
 _GENERATION = (
     *("2012", "no-specify", "supported-assertions", "xtypes", "io-range-error", "no-strict-ca-eval"),
     *("no-strict-expr-width", "shared-loop-index", "no-verilog-ams", "icarus-misc"),
 )
+_FILE_MB, _WAVEFORM_MB = 64, 4096
 _VPI_MODULES = ("system", "v2005_math", "v2009")
-_MESSAGE = re.compile(r"^(\S+?):(\d+): +(?:(?:vvp\.tgt )?(error|warning|sorry|): )?(.*)", re.MULTILINE)
+_MESSAGE = re.compile(r"^(?:ERROR: )?(\S+?):(\d+): +(?:(?:vvp\.tgt )?([Ee]rror|warning|sorry|): )?(.*)", re.MULTILINE)
 _PAUSE = r"\*\* VVP Stop\(0\) \*\*\n\*\* Flushing.*\n\*\* Current simulation time is (\d+) ticks.\n"
 _RESUME = r"(?:> )?(?:cont\n)?(?:\*\* Continue \*\*\n)?"
 
 
 def preprocess(folder: Path, files: Sequence[str], limits: Limits) -> Completed:
-    """Leaves the text, with `line directives, in `preprocessed.sv`."""
+    """Leaves the text, with `line directives, in `PREPROCESSED`."""
     (folder / "macros.conf").write_text("D:__ICARUS__=1\n")
-    return _run([_base() / "ivlpp", "-L", "-Fmacros.conf", "-opreprocessed.sv", *files], folder, limits)
+    return _run([_base() / "ivlpp", "-L", "-Fmacros.conf", f"-o{PREPROCESSED}", *files], folder, limits)
 
 
 def compile_text(folder: Path, text: str, tops: Sequence[str], limits: Limits) -> Completed:
@@ -56,7 +58,14 @@ def simulate(folder: Path, limits: Limits, *, waveform: bool = False) -> Complet
     """Run `PROGRAM`. `$stop` does not end it: use `$finish`."""
     installed = require(PACKAGE)
     argv: list[Path | str] = [installed.program("vvp"), PROGRAM, "-vcd" if waveform else "-none"]
-    done = run(argv, folder, limits, readable=[installed.prefix], watcher=_StallWatcher(limits.stall))
+    done = run(
+        argv,
+        folder,
+        limits,
+        readable=[installed.prefix],
+        watcher=_StallWatcher(limits.stall),
+        file_mb=_WAVEFORM_MB if waveform else _FILE_MB,
+    )
     return replace(done, output=re.sub(rf"{_PAUSE}{_RESUME}|^VCD info: .*\n", "", done.output, flags=re.M))
 
 
@@ -87,7 +96,7 @@ class _StallWatcher:
             if pause[1] != self._ticks:
                 self._ticks, self._since = pause[1], time.monotonic()
             elif time.monotonic() - self._since >= self._patience:
-                return f"stopped advancing at tick {int(pause[1])}, as in a zero-delay loop"
+                return f"{STALLED} at tick {int(pause[1])}, as in a zero-delay loop"
         self._read = len(output)
         if process.stdin and _handles_interrupts(process.pid):
             with suppress(BrokenPipeError):

@@ -25,7 +25,6 @@ Process = subprocess.Popen[bytes]
 Watcher = Callable[[Process, bytearray], str | None]
 
 _WATCH_INTERVAL = 0.5
-_MAX_WRITTEN_FILE = 2 << 30
 _running: set[Process] = set()
 
 
@@ -57,8 +56,12 @@ def run(
     readable: Sequence[Path] = (),
     env: Mapping[str, str] = {},
     watcher: Watcher | None = None,
+    file_mb: int = 1024,
 ) -> Completed:
-    """Run `argv` in `folder`, the only place where it may write. It may read the system and `readable`."""
+    """Run `argv` in `folder`, the only place where it may write. It may read the system and `readable`.
+
+    No file that it writes may grow past `file_mb`.
+    """
     environment = {"PATH": f"{Path(argv[0]).parent}:/usr/bin:/bin", "HOME": ".", "TMPDIR": str(folder), **env}
 
     def start(command: list[str]) -> Process:
@@ -73,7 +76,7 @@ def run(
             start_new_session=True,
         )
         _running.add(process)
-        _limit_resources(process.pid, limits)
+        _limit_resources(process.pid, limits, file_mb)
         return process
 
     try:
@@ -91,6 +94,8 @@ def run(
         raise InfrastructureError(f"{Path(argv[0]).name} was killed from outside")
     if process.returncode and any(sign in text[-2000:] for sign in ("bad_alloc", "out of memory")):
         limit = f"needed more than {limits.memory_mb} MB of memory (--tool-memory)"
+    if process.returncode == -signal.SIGXFSZ:
+        limit = f"wrote more than {file_mb} MB to one file"
     return Completed(process.returncode, text, limit)
 
 
@@ -130,7 +135,7 @@ def _has_exited(process: Process) -> bool:
     return process.poll() is not None
 
 
-def _limit_resources(pid: int, limits: Limits) -> None:
+def _limit_resources(pid: int, limits: Limits, file_mb: int) -> None:
     """The limit on CPU time also ends a program whose parent was killed."""
     if sys.platform != "linux":
         return
@@ -138,7 +143,7 @@ def _limit_resources(pid: int, limits: Limits) -> None:
     for kind, most in (
         (resource.RLIMIT_AS, limits.memory_mb << 20),
         (resource.RLIMIT_CPU, cpu),
-        (resource.RLIMIT_FSIZE, _MAX_WRITTEN_FILE),
+        (resource.RLIMIT_FSIZE, file_mb << 20),
         (resource.RLIMIT_CORE, 0),
     ):
         with suppress(ProcessLookupError, PermissionError):  # already gone, or already under a lower limit

@@ -25,3 +25,8 @@ def errors(output: str) -> tuple[Diagnostic, ...]:
         for file, line, _, text in _MESSAGE.findall(output)
     ]
     return tuple(dict.fromkeys([error for error in found if error.file] or found))
+
+
+def problems(output: str, kind: str) -> list[str]:
+    """The warnings of the `check` command that begin with `kind`, each with its indented details."""
+    return re.findall(rf"^Warning: ({kind}.*(?:\n +.*)*)", output, re.MULTILINE)

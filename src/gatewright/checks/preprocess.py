@@ -1,0 +1,128 @@
+"""Turn sources into the one preprocessed text that every tool is given."""
+
+import re
+from collections.abc import Sequence
+from pathlib import Path
+
+from pyslang.parsing import TokenKind
+
+from gatewright.checks.base import Check
+from gatewright.checks.checker import Checker
+from gatewright.core.contract import Contract
+from gatewright.core.errors import BudgetError, InfrastructureError, InputError
+from gatewright.core.evidence import Cause, Evidence, Limits, Status
+from gatewright.core.record import Record, replace
+from gatewright.core.source import MAX_FILE_BYTES, Source, read_source
+from gatewright.hdl.files import Gathered, Reach, attach_data, gather
+from gatewright.hdl.lex import tokens
+from gatewright.hdl.syntax import without_later_keywords
+from gatewright.hdl.unit import KEPT_DIRECTIVES, SourceError, Unit, join, plain_unit
+from gatewright.tools import icarus
+from gatewright.tools.install import Package
+from gatewright.tools.process import scratch
+
+_DEFINES = "defines.sv"
+
+
+class Loaded(Record, frozen=True):
+    unit: Unit
+    private: frozenset[Path]  # its modules' files and its data, but not the headers that a design may share
+
+
+class Preprocess(Check, frozen=True):
+    stage = "preprocess"
+
+    files: dict[str, str]
+    order: tuple[str, ...]
+
+    def packages(self) -> tuple[Package, ...]:
+        return (icarus.PACKAGE,)
+
+    def run(self, limits: Limits) -> Evidence:
+        with scratch(self.files) as folder:
+            done = icarus.preprocess(folder, self.order, limits)
+            if done.ok and not done.output:
+                try:
+                    text = read_source(folder / icarus.PREPROCESSED).text
+                except InputError:
+                    return self.evidence(Status.FAIL, f"its macros expand to more than {MAX_FILE_BYTES >> 20} MiB")
+                return self.evidence(Status.PASS, "preprocessed", artifacts={"text": text})
+        if done.limit:
+            return self.evidence(Status.UNKNOWN, f"the preprocessor {done.limit}", cause=Cause.LIMIT)
+        summary = done.output.strip() or "the preprocessor crashed, as it does on a macro that uses itself"
+        return self.evidence(Status.FAIL, summary, diagnostics=icarus.diagnostics(done.output))
+
+
+def load_oracle(
+    checker: Checker, contract: Contract, sources: Sequence[Source], design: Sequence[Source] = ()
+) -> Loaded:
+    """The user's own testbench, reference or header. If it includes a file of `design`, that is left out."""
+    reach = Reach(_search_path(contract, sources))
+    try:
+        return _load(checker, contract, sources, reach, frozenset(Path(file.path) for file in design if file.path))
+    except SourceError as error:
+        raise InputError(str(error)) from None
+
+
+def load_design(
+    checker: Checker, contract: Contract, sources: Sequence[Source], oracle: frozenset[Path] = frozenset()
+) -> Unit:
+    """A design may read its own folders and the include folders, but none of the `oracle` files. Raises SourceError."""
+    folders = [Path(source.path).parent for source in sources if source.path]
+    shared = [Path(name).resolve() for name in contract.data]
+    inside = [*folders, *(Path(name).resolve() for name in contract.include_dirs if folders), *shared]
+    reach = Reach(_search_path(contract, sources), tuple(inside), oracle.difference(shared))
+    return _load(checker, contract, sources, reach, frozenset()).unit
+
+
+def _search_path(contract: Contract, sources: Sequence[Source]) -> tuple[Path, ...]:
+    beside = [Path(source.path).parent for source in sources if source.path]
+    return (*beside, *map(Path, contract.include_dirs), Path(), *(Path(name).parent for name in contract.data))
+
+
+def _load(
+    checker: Checker, contract: Contract, sources: Sequence[Source], reach: Reach, skip: frozenset[Path]
+) -> Loaded:
+    gathered = gather(sources, reach, skip)
+    text = _expand(checker, contract.defines, gathered, len(sources))
+    unit = plain_unit(text, {**gathered.names, _DEFINES: "-D"})
+    code, data_paths = attach_data(unit.code, reach)
+    if all(source.name.endswith(".v") for source in sources):
+        code = replace(code, text=without_later_keywords(code.text))
+    return Loaded(replace(unit, code=code), gathered.modules | data_paths)
+
+
+def _expand(checker: Checker, defines: Sequence[str], gathered: Gathered, count: int) -> str:
+    files = {name: f"{text}\n" for name, text in gathered.files.items()}
+    if not any(map(_uses_macros, files.values())):
+        return join(files)
+    order = (_DEFINES, *list(files)[:count])
+    found = checker.one(Preprocess({**files, _DEFINES: "".join(map(_define, defines))}, order))
+    if found.status is Status.PASS:
+        return found.artifacts["text"] + "\n"
+    if found.status is Status.INFRASTRUCTURE_ERROR:
+        raise InfrastructureError(found.summary)
+    if found.status is Status.UNKNOWN:
+        raise BudgetError(found.summary)
+    if not found.diagnostics:
+        raise SourceError(found.summary.splitlines()[0])
+    first = found.diagnostics[0]
+    message, line = first.message.removesuffix(" (and assumed null) at this point."), first.line or 1
+    file = (first.file or "").removeprefix("./")
+    if missing := re.search(r"Include file (\S+) not found", message):
+        name = gathered.names.get(missing[1], missing[1])
+        message = f'cannot include "{name}": it is missing, part of the oracle, or outside the folders given with -I'
+        line = files.get(file, "").partition(missing[1])[0].count("\n") + 1
+    raise SourceError(message, gathered.names.get(file, file), line)
+
+
+def _uses_macros(text: str) -> bool:
+    found = tokens(text) if "`" in text else ()
+    return any(token.kind is TokenKind.Directive and token.text not in KEPT_DIRECTIVES for token in found)
+
+
+def _define(definition: str) -> str:
+    parts = re.fullmatch(r"([A-Za-z_][\w$]*)(?:=(.*))?", definition)
+    if not parts:
+        raise InputError(f"-D {definition!r}: expected NAME or NAME=VALUE on one line")
+    return f"`define {parts[1]} {1 if parts[2] is None else parts[2]}\n"

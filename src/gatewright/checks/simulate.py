@@ -1,0 +1,137 @@
+"""Run a design under the user's testbench, on a simulator that can run it faithfully."""
+
+from gatewright.checks.base import Check
+from gatewright.checks.blame import Blame, Fault
+from gatewright.checks.engines import BlamedError, Engine, UnsupportedError, attempt
+from gatewright.checks.trial import Bench, Trial
+from gatewright.checks.verdict import Verdict
+from gatewright.core.contract import VerdictRules
+from gatewright.core.evidence import Cause, Diagnostic, Evidence, Limits, Status
+from gatewright.core.record import replace
+from gatewright.core.source import Code
+from gatewright.hdl.guard import TamperingError
+from gatewright.hdl.hazards import (
+    without_temporal_assertions,
+)
+from gatewright.hdl.separate import separate
+from gatewright.hdl.syntax import has_syntax_errors, outline, rename_modules
+from gatewright.hdl.unit import DESIGN, REFERENCE, TESTBENCH, SourceError, join
+from gatewright.hdl.wiring import instantiates_reference, reference_top, wanted_modules
+from gatewright.tools import icarus, verilator, yosys
+from gatewright.tools.install import Package
+
+SKIPPED_ASSERTION = "assertion-not-run"
+
+_PACKAGES = {"lowered": yosys.PACKAGE, "netlist": yosys.PACKAGE, "verilator": verilator.PACKAGE}
+
+
+class Simulate(Check, frozen=True):
+    stage = "simulate"
+
+    design: Code
+    testbench: Code
+    reference: Code = Code()
+    top: str | None = None
+    rules: VerdictRules = VerdictRules()
+    engines: tuple[Engine, ...] = ("icarus", "lowered")  # a later one is tried only on what the earlier cannot run
+
+    def packages(self) -> tuple[Package, ...]:
+        return (icarus.PACKAGE, *(_PACKAGES[engine] for engine in self.engines if engine in _PACKAGES))
+
+    def run(self, limits: Limits) -> Evidence:
+        obstacles: list[Diagnostic] = []
+        for engine in self.engines:
+            if engine == "lowered" and obstacles and obstacles[0].file in (TESTBENCH, REFERENCE):
+                continue
+            try:
+                return self._on(engine, limits)
+            except UnsupportedError as error:
+                obstacles += error.diagnostics
+            except BlamedError as error:
+                return self._blamed(error.blame)
+            except SourceError as error:
+                cause = Cause.TAMPERING if isinstance(error, TamperingError) else Cause.COMPILE
+                return self.evidence(Status.FAIL, str(error), cause=cause, diagnostics=(error.diagnostic,))
+        advice = "" if "verilator" in self.engines else "; try --simulator verilator"
+        summary = f"this is legal, but the simulator cannot run it: {obstacles[0].sentence.rstrip('.')}{advice}"
+        return self.evidence(
+            Status.UNKNOWN, summary, cause=Cause.UNSUPPORTED, diagnostics=tuple(dict.fromkeys(obstacles))
+        )
+
+    def _on(self, engine: Engine, limits: Limits) -> Evidence:
+        bench, skipped = self._bench(self.design, engine)
+        trial = attempt(bench, engine, limits)
+        verdict = self._excused(trial, engine, limits) if trial.verdict.otherwise else trial.verdict
+        if verdict.status is not Status.FAIL and (unchecked := [each for each in skipped if each.file != DESIGN]):
+            raise UnsupportedError(*unchecked)
+        own_errors = (line for line in trial.design_log.splitlines() if line.startswith("ERROR: "))
+        warnings = [
+            Diagnostic("warning", f"the design itself reports {line}", rule="design-error") for line in own_errors
+        ]
+        logs = {"simulation.log": trial.log, "design.log": trial.design_log}
+        return self.evidence(
+            verdict.status,
+            verdict.summary,
+            cause=verdict.cause,
+            diagnostics=(*skipped, *list(dict.fromkeys(warnings))[:5]),
+            excerpt=verdict.excerpt,
+            artifacts={name: text for name, text in logs.items() if text},
+            engine=engine,
+        )
+
+    def _bench(self, design: Code, engine: Engine) -> tuple[Bench, list[Diagnostic]]:
+        """With a warning for each assertion that this engine will not run."""
+        texts = {DESIGN: design.text, TESTBENCH: self.testbench.text}
+        if instantiates_reference(self.testbench.text, self.reference.text, self.top):
+            texts[REFERENCE] = self.reference.text
+        skipped = []
+        for name in texts if engine != "verilator" else ():
+            texts[name], lines = without_temporal_assertions(texts[name])
+            message = "Icarus Verilog does not run concurrent or deferred assertions"
+            skipped += [Diagnostic("warning", message, name, line, SKIPPED_ASSERTION) for line in lines]
+        text, oracle = separate(texts.pop(DESIGN), join(texts))
+        _require_modules(text, oracle)
+        data = {**design.data, **self.testbench.data, **(self.reference.data if REFERENCE in texts else {})}
+        return Bench(text, oracle, data, self.rules), skipped
+
+    def _excused(self, trial: Trial, engine: Engine, limits: Limits) -> Verdict:
+        """A run that was cut short stands only if the reference's run ends the same way, at the same time."""
+        assert trial.verdict.otherwise
+        wanted = self.top or next(iter(wanted_modules(self.testbench.text, self.reference.text)), "")
+        golden = reference_top(self.testbench.text, self.reference.text, wanted)
+        if golden is None:
+            return trial.verdict
+        stand_in = replace(self.reference, text=rename_modules(self.reference.text, {golden: wanted}))
+        try:
+            control = attempt(self._bench(stand_in, engine)[0], engine, limits)
+        except (SourceError, UnsupportedError, BlamedError):
+            return trial.verdict
+        if control.verdict.otherwise and control.ending == trial.ending:
+            return trial.verdict.otherwise
+        if control.verdict.status is Status.PASS:
+            summary = f"{trial.verdict.summary.partition(';')[0]}, which does not happen with the reference"
+            return replace(trial.verdict, status=Status.FAIL, summary=summary)
+        return trial.verdict
+
+    def _blamed(self, found: Blame) -> Evidence:
+        status, cause, lead = {
+            Fault.DESIGN: (Status.FAIL, Cause.COMPILE, "the design does not compile"),
+            Fault.INTERFACE: (Status.FAIL, Cause.INTERFACE, "the design does not fit the testbench"),
+            Fault.ORACLE: (Status.ERROR, Cause.COMPILE, "the testbench or reference does not compile"),
+        }[found.fault]
+        return self.evidence(
+            status, f"{lead}: {found.diagnostics[0].sentence}", cause=cause, diagnostics=found.diagnostics[:20]
+        )
+
+
+def _require_modules(design: str, oracle: str) -> None:
+    wanted, offered = outline(oracle).undefined, outline(design).declared
+    missing = [name for name in wanted if name not in offered]
+    if not wanted and not has_syntax_errors(oracle):
+        raise BlamedError(
+            Blame(Fault.ORACLE, (Diagnostic("error", "it instantiates no module that it does not itself declare"),))
+        )
+    if missing and not has_syntax_errors(design) and not has_syntax_errors(oracle):
+        fault = Fault.INTERFACE if len(missing) == len(wanted) else Fault.ORACLE
+        message = f"it needs module '{missing[0]}', but the design declares {', '.join(map(repr, offered)) or 'none'}"
+        raise BlamedError(Blame(fault, (Diagnostic("error", message),)))

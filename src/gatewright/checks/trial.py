@@ -1,0 +1,118 @@
+"""One run of a design under its testbench on one simulator."""
+
+import re
+from pathlib import Path
+
+from gatewright.checks.admit import admit
+from gatewright.checks.harness import DESIGN_LOG, MONITOR, Ending, assemble, disassemble
+from gatewright.checks.verdict import Verdict, read_verdict
+from gatewright.core.contract import VerdictRules
+from gatewright.core.evidence import Cause, Limits, Status
+from gatewright.core.record import Record, replace
+from gatewright.hdl.syntax import outline
+from gatewright.hdl.testbench import read_testbench
+from gatewright.hdl.unit import DESIGN
+from gatewright.hdl.wiring import Wiring, wiring
+from gatewright.tools import icarus, verilator
+from gatewright.tools.process import Completed, scratch
+
+_KEPT_LOG = 64_000
+_NOT_LOADED = "Program not runnable"
+# The simulator's own messages about the design, with the line that follows some of them.
+_ABOUT_DESIGN = re.compile(rf"^([A-Z]+): ({re.escape(DESIGN)}:\d+): ?(.*)\n(?: +Time: .*\n)?", re.MULTILINE)
+
+
+class Bench(Record, frozen=True):
+    """A design as it was written, and all that it is simulated with."""
+
+    design: str
+    oracle: str  # the testbench, and the reference if it instantiates that
+    data: dict[str, bytes]
+    rules: VerdictRules
+
+    def wiring(self) -> Wiring:
+        """Our parser runs under no limit, so this waits until a compiler has got through the design."""
+        return wiring(self.design, self.oracle)
+
+
+class Trial(Record, frozen=True):
+    verdict: Verdict
+    ending: Ending | None = None
+    log: str = ""
+    design_log: str = ""
+
+
+class NotBuiltError(Exception):
+    """The simulator rejected the text; `output` is what it said."""
+
+    def __init__(self, output: str) -> None:
+        self.output = output
+
+
+def on_icarus(bench: Bench, limits: Limits, lowered: str | None = None) -> Trial:
+    """Raises NotBuiltError, or SourceError if the design is refused. `lowered` runs in the design's place."""
+    text = assemble(lowered or bench.design, bench.oracle, bench.rules.failure_signal)
+    with scratch(bench.data) as folder:
+        built = icarus.compile_text(folder, text, [*outline(bench.oracle).roots, MONITOR], limits)
+        if built.limit:
+            return Trial(Verdict(Status.UNKNOWN, f"the compiler {built.limit}", Cause.LIMIT))
+        if not built.ok:
+            raise NotBuiltError(built.output)
+        wired = bench.wiring()
+        admit(bench.design, bench.oracle, wired, None if lowered else built.output, limits)
+        done = icarus.simulate(folder, limits)
+        if done.code and _NOT_LOADED in done.output[-200:] and MONITOR not in done.output:
+            raise NotBuiltError(done.output)
+        return _read(done, folder, bench, wired)
+
+
+def on_verilator(bench: Bench, limits: Limits) -> Trial:
+    wired = bench.wiring()
+    admit(bench.design, bench.oracle, wired, None, limits)
+    text = assemble(bench.design, bench.oracle, bench.rules.failure_signal, one_top=True)
+    with scratch(bench.data) as folder:
+        built = verilator.compile_text(folder, text, MONITOR, limits)
+        if built.limit:
+            return Trial(Verdict(Status.UNKNOWN, f"Verilator {built.limit}", Cause.LIMIT))
+        if not built.ok:
+            raise NotBuiltError(built.output)
+        return _read(verilator.simulate(folder, limits), folder, bench, wired)
+
+
+def _read(done: Completed, folder: Path, bench: Bench, wired: Wiring) -> Trial:
+    output, ending = disassemble(done.output)
+    about_design = _ABOUT_DESIGN.findall(output)
+    output = _ABOUT_DESIGN.sub("", output)
+    design_log = "".join(
+        f"{severity}: {place}: {text or 'assertion failed'}\n" for severity, place, text in about_design[:100]
+    )
+    if (folder / DESIGN_LOG).is_file():
+        with (folder / DESIGN_LOG).open(errors="replace") as file:
+            design_log += file.read(_KEPT_LOG)
+    log = output if len(output) <= _KEPT_LOG else f"{output[: _KEPT_LOG // 2]}\n...\n{output[-_KEPT_LOG // 2 :]}"
+    return Trial(_design_stopped(about_design) or _verdict(done, output, ending, bench, wired), ending, log, design_log)
+
+
+def _design_stopped(messages: list[tuple[str, str, str]]) -> Verdict | None:
+    for severity, place, text in messages:
+        if severity == "FATAL":
+            return Verdict(Status.FAIL, f"{place}: the design ended the simulation itself", Cause.TAMPERING)
+        if severity == "ERROR" and text:  # the simulator quotes the design in these, so they cannot be passed over
+            advice = "; name a file that the testbench also reads with --data" if "$readmem" in text else ""
+            return Verdict(Status.FAIL, f"{place}: {text.rstrip('.')}{advice}", Cause.MISMATCH)
+    return None
+
+
+def _verdict(done: Completed, output: str, ending: Ending | None, bench: Bench, wired: Wiring) -> Verdict:
+    if missing := re.search(r"^ERROR: (\S+ \$readmem.: Unable to open .*)", output, re.MULTILINE):
+        return Verdict(Status.ERROR, missing[1])
+    if done.limit or done.code < 0:
+        output, ending = output[: output.rfind("\n") + 1], None  # its last line may be cut in the middle
+    verdict = read_verdict(output, ending, read_testbench(bench.oracle), wired, bench.rules)
+    if verdict.status is not Status.FAIL and done.limit:
+        return replace(verdict, summary=f"the simulation {done.limit}")
+    if verdict.status is not Status.FAIL and done.code > 0 and ending:
+        return Verdict(
+            Status.FAIL, f"the testbench ended with exit status {done.code}", Cause.MISMATCH, verdict.excerpt
+        )
+    return verdict

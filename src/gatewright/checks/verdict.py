@@ -1,0 +1,121 @@
+"""Decide what a finished run of a testbench says. When it cannot tell, the answer is unknown."""
+
+import re
+from collections import defaultdict
+
+from gatewright.checks.harness import Ending
+from gatewright.core.contract import VerdictRules
+from gatewright.core.evidence import Cause, Status
+from gatewright.core.record import Record
+from gatewright.hdl.processes import Pace
+from gatewright.hdl.reports import Role
+from gatewright.hdl.testbench import Testbench
+from gatewright.hdl.wiring import Wiring
+from gatewright.hdl.wording import Meaning, meaning
+
+EXCERPT_LINES = 12
+
+_LONGEST_LINE = 2000
+_SEVERE = re.compile(r"(?:ERROR|FATAL): \S+:\d+:|%(?:Error|Fatal)")
+_ADVICE = "say how it reports with --pass and --fail"
+
+
+class Verdict(Record, frozen=True):
+    status: Status
+    summary: str
+    cause: Cause | None = None
+    excerpt: tuple[str, ...] = ()
+    otherwise: "Verdict | None" = None  # for a run that was cut short: the verdict if that is how it always ends
+
+
+def read_verdict(
+    output: str, ending: Ending | None, testbench: Testbench, wiring: Wiring, rules: VerdictRules
+) -> Verdict:
+    """`output` is the testbench's alone. With no `ending`, the run was stopped, and can only have failed."""
+    lines = [line[:_LONGEST_LINE].rstrip() for line in output.splitlines() if line.strip()]
+    said = _sort_by_meaning(lines, wiring.ports, rules)
+    last = tuple(lines[-EXCERPT_LINES:])
+
+    if failures := said[Meaning.FAILURE]:
+        return Verdict(
+            Status.FAIL, f"the testbench reports: {failures[0].strip()}", Cause.MISMATCH, _around(failures[0], lines)
+        )
+    if ending is None:
+        return Verdict(Status.UNKNOWN, "the simulation crashed", Cause.LIMIT, last)
+    if ending.complained and (rules.fails is None or rules.failure_signal):
+        return Verdict(Status.FAIL, "a check in the testbench failed", Cause.MISMATCH, _around(None, lines))
+    told = rules.passes is not None and any(map(re.compile(rules.passes).search, lines))
+    if rules.passes is not None and not told:
+        verdict = Verdict(Status.FAIL, f"no line matches the pass pattern {rules.passes!r}", Cause.MISMATCH, last)
+    elif not told and (reason := _unreadable(said, ending, testbench, wiring, rules)):
+        verdict = Verdict(Status.UNKNOWN, reason, Cause.UNREADABLE, last)
+    else:
+        verdict = Verdict(Status.PASS, "the testbench passes", None, last[-3:])
+    reason = _cut_short(said, ending, testbench, told)
+    return Verdict(Status.UNKNOWN, reason, Cause.WATCHDOG, last, verdict) if reason else verdict
+
+
+def _sort_by_meaning(lines: list[str], ports: frozenset[str], rules: VerdictRules) -> dict[Meaning, list[str]]:
+    # "error=1" says nothing if `error` is a port of the design.
+    port_value = re.compile(rf"\b(?:{'|'.join(map(re.escape, sorted(ports)))})\s*[=:]\s*[01xz]\b")
+    said: dict[Meaning, list[str]] = defaultdict(list)
+    for line in dict.fromkeys(lines):
+        found = meaning(port_value.sub("", line) if ports else line)
+        if _SEVERE.search(line) or (rules.fails is not None and re.search(rules.fails, line)):
+            found = Meaning.FAILURE
+        elif rules.fails is not None and found in (Meaning.FAILURE, Meaning.WORRY):
+            continue
+        said[found].append(line)
+    return said
+
+
+def _cut_short(said: dict[Meaning, list[str]], ending: Ending, testbench: Testbench, told: bool) -> str | None:
+    ender = testbench.enders[ending.ender - 1] if ending.finished and ending.ender else None
+    pace = ender.pace if ender else None
+    if said[Meaning.TIMEOUT] and not (told and pace is Pace.SEQUENCE):
+        return f"the testbench gave up waiting: {said[Meaning.TIMEOUT][0].strip()}"
+    if not ending.finished and (ending.waiting_enders or (ending.waiting and not told)):
+        return "the simulation ran out of events while the testbench was still waiting"
+    if told:
+        return None
+    if pace is Pace.TIMER and (ending.waiting or ending.waiting_enders):
+        return f"a timer ended the run before the testbench's stimulus was done; if that is intended, {_ADVICE}"
+    overtaken = ending.waiting_enders > (pace is Pace.SEQUENCE)
+    if pace is Pace.TIMER or not ending.finished:
+        overtaken = any(each.pace is Pace.ENDLESS for each in testbench.enders)
+    if overtaken and not (ender and ender.announces):
+        return f"the run ended before the testbench reached its own $finish; if that is intended, {_ADVICE}"
+    return None
+
+
+def _unreadable(
+    said: dict[Meaning, list[str]], ending: Ending, testbench: Testbench, wiring: Wiring, rules: VerdictRules
+) -> str | None:
+    roles = testbench.roles
+    summed_up = bool(ending.summarised or (said[Meaning.CLEAN_TALLY] and Role.TALLY in roles))
+    praised = bool(said[Meaning.SUCCESS])
+    can_fail = rules.fails is not None or not roles.isdisjoint({Role.ALARM, Role.COMPLAINT, Role.SUMMARY, Role.TALLY})
+    if wiring.observed and wiring.observed.isdisjoint(testbench.judged):
+        return "the testbench checks nothing: it only prints the design's outputs, or ignores them"
+    if not can_fail and not (Role.SUSPECT in roles and praised):
+        return f"the testbench has no check whose failure could be recognised; {_ADVICE}"
+    if said[Meaning.NOTHING_RAN]:
+        return f"the testbench checked nothing: {said[Meaning.NOTHING_RAN][0].strip()}"
+    if (Role.SUMMARY in roles and not ending.summarised) or (testbench.promises_praise and not praised):
+        return f"the testbench did not print its line of success; {_ADVICE}"
+    if summed_up:
+        return None
+    if said[Meaning.WORRY] or (ending.suspected and rules.fails is None):
+        return f"the testbench's output may or may not report a failure; {_ADVICE}"
+    if Role.TALLY in roles and not praised:
+        return f"the testbench did not print its verdict; {_ADVICE}"
+    if testbench.counts_checks and not ending.checked and rules.fails is None:
+        return "none of the testbench's checks ever ran"
+    return None
+
+
+def _around(failure: str | None, lines: list[str]) -> tuple[str, ...]:
+    """From just before the first failure, and the end."""
+    start = max(0, lines.index(failure) - EXCERPT_LINES // 2) if failure else 0
+    head, rest = lines[start : start + EXCERPT_LINES - 3], lines[start + EXCERPT_LINES - 3 :]
+    return (*head, *(rest if len(rest) <= 3 else ["...", *rest[-2:]]))

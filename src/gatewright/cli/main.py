@@ -1,0 +1,55 @@
+"""The `gatewright` program: find the command, and turn what it raises into a message and an exit status."""
+
+import logging
+import signal
+import sys
+from importlib import import_module
+from typing import NoReturn
+
+import click
+
+from gatewright.core.version import __version__
+
+# Each is the `command` of the module with its name. They load on demand, to keep start-up short.
+COMMANDS = {
+    "check": "Lint, simulate or compare, and synthesise a design.",
+    "doctor": "Show what works on this machine, and how to mend the rest.",
+}
+
+
+class _Commands(click.Group):
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return list(COMMANDS)
+
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
+        return import_module(f"gatewright.cli.{cmd_name}").command if cmd_name in COMMANDS else None
+
+    def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        with formatter.section("Commands"):
+            formatter.write_dl(list(COMMANDS.items()))
+
+
+@click.group(cls=_Commands, context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110})
+@click.version_option(__version__, message="gatewright %(version)s")
+def gatewright() -> None:
+    """Turn a written specification into Verilog that comes with evidence.
+
+    Exit status: 0 pass, 1 fail, 2 bad usage or input, 3 unknown or a fault of the machine.
+    """
+
+
+def main() -> NoReturn:
+    progress = logging.getLogger("gatewright")
+    progress.addHandler(logging.StreamHandler())
+    progress.setLevel(logging.INFO)
+    for ending in (signal.SIGTERM, signal.SIGHUP):
+        if signal.getsignal(ending) is signal.SIG_DFL:
+            signal.signal(ending, signal.default_int_handler)
+    try:
+        sys.exit(gatewright.main(prog_name="gatewright", standalone_mode=False))
+    except click.Abort:
+        sys.exit(130)
+    except Exception as error:
+        from gatewright.cli.show import show_error
+
+        show_error(error, as_json="--json" in sys.argv)

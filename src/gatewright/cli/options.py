@@ -1,0 +1,70 @@
+"""The options that commands share. Each is named as the keyword argument that it becomes."""
+
+from collections.abc import Callable
+from typing import Any, TypeVar
+
+import click
+
+F = TypeVar("F", bound=Callable[..., Any])
+
+
+def group(*options: Callable[[Any], Any]) -> Callable[[F], F]:
+    def decorate(function: F) -> F:
+        for option in reversed(options):
+            function = option(function)
+        return function
+
+    return decorate
+
+
+def given(options: dict[str, Any]) -> dict[str, Any]:
+    """Leave out those that the user did not give, so that settings can supply them."""
+    return {name: value for name, value in options.items() if value is not None and value != ()}
+
+
+as_json = click.option("--json", "as_json", is_flag=True, help="Print one JSON object.")
+
+simulator = click.option(
+    "--simulator",
+    type=click.Choice(["auto", "icarus", "verilator"]),
+    help="auto (the default) uses Icarus, and another engine only for legal code that Icarus cannot run.",
+)
+
+common = group(
+    click.option("--out", metavar="DIR", help="Folder for the run's files (default: a new one in .gatewright/runs)."),
+    click.option("--jobs", type=int, metavar="N", help="Programs to run at once (default: one per core)."),
+    click.option("--seed", type=int, metavar="N", help="Seed for everything random (default: 0)."),
+    click.option("--timeout", type=float, metavar="S", help="Limit for the whole command, in seconds."),
+    click.option("--tool-timeout", type=float, metavar="S", help="Limit for one program (default: 120)."),
+    click.option("--tool-memory", type=int, metavar="MB", help="Memory for one program (default: 4096)."),
+    click.option(
+        "--model",
+        metavar="M",
+        help="local[:REPO], openai:NAME, anthropic:NAME, google:NAME, command:PROGRAM, replay:FILE or none.",
+    ),
+    as_json,
+)
+
+preprocessing = group(
+    click.option("--top", metavar="MODULE", help="The design's top module, if it is not plain which that is."),
+    click.option("-I", "include_dirs", multiple=True, metavar="DIR", help="A folder for `include and data files."),
+    click.option("-D", "defines", multiple=True, metavar="NAME[=VALUE]", help="Define a macro."),
+)
+
+design = group(
+    click.argument("files", nargs=-1),
+    click.option("-f", "file_lists", multiple=True, metavar="LIST", help="A file list, with +incdir+ and +define+."),
+)
+
+oracle = group(
+    click.option("--testbench", multiple=True, metavar="FILE", help="A self-checking testbench; repeat for each file."),
+    click.option(
+        "--reference", multiple=True, metavar="FILE", help="A design known to be right; repeat for each file."
+    ),
+    click.option("--header", metavar="FILE", help="The module header that the design must have."),
+    click.option("--pass", "passes", metavar="REGEX", help="A line that the testbench prints only when it passes."),
+    click.option("--fail", "fails", metavar="REGEX", help="A line that the testbench prints only when it fails."),
+    click.option("--data", multiple=True, metavar="FILE", help="A data file that both design and testbench may read."),
+    preprocessing,
+    simulator,
+)

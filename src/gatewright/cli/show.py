@@ -1,0 +1,74 @@
+"""Print a result, for a person or as JSON, and exit with its status."""
+
+import re
+import sys
+import traceback
+from collections.abc import Callable, Iterable, Iterator
+from typing import NoReturn, TypeVar
+
+import click
+from msgspec import json
+
+from gatewright.core.errors import BudgetError, GatewrightError, InputError
+from gatewright.core.evidence import Evidence, Result, Status
+
+R = TypeVar("R", bound=Result)
+
+_EXIT_STATUS = {Status.PASS: 0, Status.FAIL: 1, Status.ERROR: 2}
+_COLOURS = {Status.PASS: "green", Status.FAIL: "red", Status.ERROR: "red", Status.NOT_RUN: None}
+_MOST_DIAGNOSTICS = 20
+
+
+def show(result: R, details: Callable[[R], Iterable[str]], *, as_json: bool) -> NoReturn:
+    """`details` gives the lines that stand above the verdict. Others' text must pass through `plain`."""
+    if as_json:
+        click.echo(json.encode(result))
+    else:
+        for line in details(result):
+            click.echo(line)
+        basis = f" (basis: {result.basis})" if result.basis else ""
+        click.echo(f"{styled(result.status, result.status.upper())}{basis}: {plain(result.summary)}")
+    sys.exit(_EXIT_STATUS.get(result.status, 3))
+
+
+def show_error(error: Exception, *, as_json: bool) -> NoReturn:
+    if isinstance(error, click.ClickException):
+        status, summary = Status.ERROR, error.format_message()
+    elif isinstance(error, GatewrightError):
+        statuses: dict[type, Status] = {InputError: Status.ERROR, BudgetError: Status.UNKNOWN}
+        status = next(
+            (status for kind, status in statuses.items() if isinstance(error, kind)), Status.INFRASTRUCTURE_ERROR
+        )
+        summary = str(error)
+    else:  # a crash must not exit with 1, which would say that the design failed
+        traceback.print_exception(error)
+        status, summary = Status.INFRASTRUCTURE_ERROR, f"Gatewright itself failed: {error!r}"
+    if as_json:
+        click.echo(json.encode(Result(status=status, summary=plain(summary))))
+    if isinstance(error, click.exceptions.NoArgsIsHelpError):
+        click.echo(summary, err=True)
+    else:
+        click.echo(f"error: {plain(summary)}", err=True)
+    sys.exit(_EXIT_STATUS.get(status, 3))
+
+
+def evidence_lines(evidence: Iterable[Evidence]) -> Iterator[str]:
+    for each in evidence:
+        engine = f" [{each.engine}]" if each.engine not in (None, "icarus", "yosys") else ""
+        summary = "" if each.summary == "not run" else plain(each.summary)
+        yield f"{each.stage:<11} {styled(each.status, f'{each.status:<8}')} {summary}{engine}".rstrip()
+        diagnostics = [found for found in each.diagnostics if found.sentence not in each.summary]
+        yield from (f"    {plain(str(found))}" for found in diagnostics[:_MOST_DIAGNOSTICS])
+        if len(diagnostics) > _MOST_DIAGNOSTICS:
+            yield f"    and {len(diagnostics) - _MOST_DIAGNOSTICS} more, listed in evidence.json"
+        if each.status is not Status.PASS:
+            yield from (f"    | {plain(line)}" for line in each.excerpt)
+
+
+def styled(status: Status, text: str) -> str:
+    return click.style(text, fg=_COLOURS.get(status, "yellow"), bold=status is not Status.NOT_RUN)
+
+
+def plain(text: str) -> str:
+    """One line that cannot control the terminal."""
+    return re.sub(r"[\x00-\x1f\x7f-\x9f\ud800-\udfff]", " ", re.sub(r"\x1b\[[\d;]*m", "", text))

@@ -1,0 +1,72 @@
+"""A testbench's processes, sorted by what it means when one of them ends the run or is left waiting."""
+
+from collections.abc import Callable
+from enum import Enum, auto
+
+from pyslang.syntax import SyntaxKind
+
+from gatewright.core.record import Record
+from gatewright.hdl.reports import LOOPS, callee
+from gatewright.hdl.syntax import Node, ancestors, find, tokens_of
+
+_ALWAYS = (SyntaxKind.AlwaysBlock, SyntaxKind.AlwaysFFBlock, SyntaxKind.AlwaysCombBlock, SyntaxKind.AlwaysLatchBlock)
+_WAITS = frozenset({"#", "@", "wait"})
+
+
+class Pace(Enum):
+    SEQUENCE = auto()  # an `initial` block that is meant to reach its end
+    TIMER = auto()  # an `initial` block that waits a fixed time and then acts, as a watchdog does
+    ENDLESS = auto()
+
+
+class Process(Record, frozen=True):
+    pace: Pace
+    node: Node
+
+
+def find_processes(text: str, root: Node) -> list[Process]:
+    initials = [Process(_pace(text, node.statement), node) for node in find(root, SyntaxKind.InitialBlock)]
+    return initials + [Process(Pace.ENDLESS, node) for node in find(root, *_ALWAYS)]
+
+
+class Calls:
+    """Which statements lead, directly or through tasks, to the ones that `wanted` picks out."""
+
+    def __init__(self, text: str, root: Node, wanted: Callable[[Node, str], bool]) -> None:
+        self._text, self._wanted = text, wanted
+        self.tasks: set[str] = set()
+        declared = find(root, SyntaxKind.TaskDeclaration, SyntaxKind.FunctionDeclaration)
+        bodies = [(node.prototype.name.getLastToken().valueText, node) for node in declared]
+        while more := {name for name, body in bodies if name not in self.tasks and self.within(body)}:
+            self.tasks |= more
+
+    def within(self, node: Node) -> list[Node]:
+        calls = ((each, callee(self._text, each)) for each in find(node, SyntaxKind.ExpressionStatement))
+        return [each for each, name in calls if name in self.tasks or self._wanted(each, name)]
+
+
+def _pace(text: str, body: Node) -> Pace:
+    for loop in find(body, SyntaxKind.ForeverStatement, SyntaxKind.LoopStatement):
+        head = [token.text for token in tokens_of(text, loop)[:4]]
+        in_fork = any(
+            up.kind == SyntaxKind.ParallelBlockStatement and up.end.rawText != "join" for up in ancestors(loop)
+        )
+        if (head[0] == "forever" or head == ["while", "(", "1", ")"]) and not in_fork:
+            return Pace.ENDLESS
+    steps = "".join(_steps(text, body))
+    return Pace.TIMER if "w" in steps and "!" not in steps and "a" not in steps[: steps.rindex("w")] else Pace.SEQUENCE
+
+
+def _steps(text: str, node: Node) -> list[str]:
+    """A letter for each step: (w)aits a fixed time, (a)cts, or (!) waits for something."""
+    kind = node.kind
+    if kind == SyntaxKind.SequentialBlockStatement:
+        return [step for item in node.items for step in _steps(text, item)]
+    if kind == SyntaxKind.TimingControlStatement and node.timingControl.kind == SyntaxKind.DelayControl:
+        return ["w", *_steps(text, node.statement)]
+    found = [token.text for token in tokens_of(text, node)]
+    if kind == SyntaxKind.EmptyStatement or not found or found[0].startswith("$"):
+        return []
+    if kind in LOOPS and found[0] == "repeat" and not find(node, SyntaxKind.ExpressionStatement):
+        return ["w"]
+    return ["a" if _WAITS.isdisjoint(found) and kind not in LOOPS else "!"]

@@ -1,0 +1,134 @@
+"""The statements through which a testbench reports, and what it means when each of them runs."""
+
+import re
+from enum import Enum, auto
+
+from pyslang.parsing import TokenKind
+from pyslang.syntax import SyntaxKind
+
+from gatewright.core.record import Record
+from gatewright.hdl.syntax import Node, ancestors, find, span, tokens_of
+from gatewright.hdl.wording import Meaning, meaning
+
+ENDINGS = frozenset({"$finish", "$stop", "$exit"})
+LOOPS = (
+    *(SyntaxKind.ForLoopStatement, SyntaxKind.ForeachLoopStatement, SyntaxKind.LoopStatement),
+    *(SyntaxKind.ForeverStatement, SyntaxKind.DoWhileStatement),
+)
+
+_PRINT = re.compile(r"\$(f?(display|write|strobe)[bho]?|info|warning)")
+_PLACEHOLDER = re.compile(r"%-?\d*(\.\d+)?[a-zA-Z]")
+_ASSERTIONS = (SyntaxKind.ImmediateAssertStatement, SyntaxKind.ImmediateAssumeStatement)
+_COMPARES_VALUES = re.compile(r"\b(exp(ected)?|want(ed)?|got|actual)\b", re.IGNORECASE)
+
+
+class Role(Enum):
+    ALARM = auto()  # if it runs, its words or its severity say so
+    COMPLAINT = auto()  # it runs only when a check has failed, whatever its words
+    SUSPECT = auto()  # it runs when two values differ, and its words do not say whether that is bad
+    TALLY = auto()  # it prints a count of failures or a computed verdict
+    SUMMARY = auto()  # it prints success once, on a condition that sums up the run
+    PRAISE = auto()  # it prints success in some other way
+
+
+class Report(Record, frozen=True):
+    role: Role
+    statement: Node
+    check: Node | None  # the `if` or assertion that decides whether it runs
+    branch: Node | None  # the part of `check` that it is in
+
+
+def callee(text: str, statement: Node) -> str:
+    """The name of the task that an expression statement calls, without its scope; empty for an assignment."""
+    expression = statement.expr
+    if expression.kind == SyntaxKind.InvocationExpression:
+        expression = expression.left
+    is_name = expression.kind in (SyntaxKind.IdentifierName, SyntaxKind.SystemName, SyntaxKind.ScopedName)
+    found = tokens_of(text, expression) if is_name else ()
+    return found[-1].name if found else ""
+
+
+def find_reports(text: str, root: Node, wired: frozenset[str], printing_tasks: set[str]) -> list[Report]:
+    """`wired` names the nets that are connected to the design."""
+    calls = [(node, callee(text, node)) for node in find(root, SyntaxKind.ExpressionStatement)]
+    said = {span(node): _meanings(text, node) for node, name in calls if _PRINT.fullmatch(name)}
+    praised = {
+        span(branch) for node, _ in calls if Meaning.SUCCESS in said.get(span(node), ()) if (branch := _guard(node)[1])
+    }
+    reports = [Report(Role.ALARM, node, node, None) for node in find(root, *_ASSERTIONS) if not node.action.elseClause]
+    for node, name in calls:
+        check, branch = _guard(node)
+        meanings = said.get(span(node), set())
+        opposes_praise = check is not None and any(
+            span(b) in praised for b in _branches(check) if span(b) != span(branch)
+        )
+        differs = check is not None and _runs_on_difference(text, check, branch)
+        alarming = not meanings.isdisjoint({Meaning.FAILURE, Meaning.WORRY})
+        role = None
+        if name in ("$error", "$fatal"):
+            role = Role.ALARM
+        elif Meaning.SUCCESS in meanings:
+            role = Role.TALLY if alarming else Role.SUMMARY if _sums_up(text, check, wired) else Role.PRAISE
+        elif meanings and (opposes_praise or (differs and alarming)) and span(branch) not in praised:
+            role = Role.COMPLAINT
+        elif Meaning.CLEAN_TALLY in meanings:
+            role = Role.TALLY
+        elif Meaning.FAILURE in meanings or (alarming and check is not None):
+            role = Role.ALARM
+        elif differs and span(branch) not in praised and (meanings or name in ENDINGS or name in printing_tasks):
+            role = Role.COMPLAINT if _COMPARES_VALUES.search(" ".join(_strings(text, node))) else Role.SUSPECT
+        if role:
+            reports.append(Report(role, node, check, branch))
+    return reports
+
+
+def is_print(name: str) -> bool:
+    return bool(_PRINT.fullmatch(name))
+
+
+def _strings(text: str, node: Node) -> list[str]:
+    literals = (token.text[1:-1] for token in tokens_of(text, node) if token.kind is TokenKind.StringLiteral)
+    return [line for literal in literals for line in literal.replace("\\t", " ").split("\\n")]
+
+
+def _meanings(text: str, node: Node) -> set[Meaning]:
+    """What the statement's wording would mean with various numbers in it."""
+    lines = _strings(text, node) or [""]
+    if lines[-1].rstrip().endswith((":", "=")):  # as in $display("Errors: ", errors)
+        lines[-1] += "%d"
+    with_zero, with_one = ({meaning(_PLACEHOLDER.sub(digit, line)) for line in lines} for digit in "01")
+    if Meaning.CLEAN_TALLY in with_one or (Meaning.FAILURE in with_one and Meaning.FAILURE not in with_zero):
+        counts = any(_PLACEHOLDER.search(line) for line in lines)
+        return {Meaning.CLEAN_TALLY, Meaning.WORRY} if counts else {Meaning.SUCCESS}
+    return with_one
+
+
+def _guard(node: Node) -> tuple[Node | None, Node | None]:
+    below = node
+    for above in ancestors(node):
+        if above.kind in (SyntaxKind.ConditionalStatement, *_ASSERTIONS):
+            return above, next((b for b in _branches(above) if span(b)[0] <= span(node)[0] < span(b)[1]), below)
+        below = above
+    return None, None
+
+
+def _branches(check: Node) -> list[Node]:
+    holder = check.action if check.kind in _ASSERTIONS else check
+    return [branch for branch in (holder.statement, holder.elseClause) if branch is not None]
+
+
+def _runs_on_difference(text: str, check: Node, branch: Node) -> bool:
+    in_else = branch.kind == SyntaxKind.ElseClause
+    if check.kind in _ASSERTIONS:
+        return bool(in_else)
+    operators = {token.text for token in tokens_of(text, check.predicate)}
+    return not operators.isdisjoint(("==", "===") if in_else else ("!=", "!=="))
+
+
+def _sums_up(text: str, check: Node | None, wired: frozenset[str]) -> bool:
+    if check is None or any(up.kind in LOOPS for up in ancestors(check)):
+        return False
+    condition = tokens_of(text, check.expr if check.kind in _ASSERTIONS else check.predicate)
+    names = {token.name for token in condition if token.kind is TokenKind.Identifier}
+    task = next((up for up in ancestors(check) if up.kind == SyntaxKind.TaskDeclaration), None)
+    return names.isdisjoint(wired) and (task is None or not ENDINGS.isdisjoint(t.text for t in tokens_of(text, task)))
