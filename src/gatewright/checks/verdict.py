@@ -93,7 +93,7 @@ def _unreadable(
 ) -> str | None:
     roles = testbench.roles
     summed_up = bool(ending.summarised or (said[Meaning.CLEAN_TALLY] and Role.TALLY in roles))
-    praised = bool(said[Meaning.SUCCESS])
+    praised = bool(said[Meaning.SUCCESS] or said[Meaning.CLEAN_TALLY])
     can_fail = rules.fails is not None or not roles.isdisjoint({Role.ALARM, Role.COMPLAINT, Role.SUMMARY, Role.TALLY})
     if wiring.observed and wiring.observed.isdisjoint(testbench.judged):
         return "the testbench checks nothing: it only prints the design's outputs, or ignores them"

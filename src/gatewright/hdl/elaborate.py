@@ -46,6 +46,15 @@ class Elaboration:
             found += members(instance.body, SymbolKind.Instance)
         return found
 
+    @property
+    def analysed(self) -> list[Node]:
+        """The instances that `analysis` covers: one of each group that are alike, and those below it."""
+        self.analysis  # noqa: B018 (it settles which are alike)
+        found = list(self.root.topInstances)
+        for instance in found:
+            found += [each for each in members(instance.body, SymbolKind.Instance) if each.canonicalBody is None]
+        return found
+
     @cached_property
     def analysis(self) -> AnalysisManager:
         """Drivers and data flow."""

@@ -91,7 +91,7 @@ def has_unpacked_port(text: str) -> bool:
 
 def has_shared_combinational_variable(design: Elaboration) -> bool:
     """Whether two combinational blocks each drive a part of one variable."""
-    for instance in design.instances:
+    for instance in design.analysed:
         for variable in members(instance.body, SymbolKind.Variable):
             blocks = {driver.containingSymbol for driver in design.analysis.getDrivers(variable)}
             if sum(getattr(block, "procedureKind", None) == ProceduralBlockKind.AlwaysComb for block in blocks) > 1:
@@ -149,7 +149,7 @@ def reads(node: Node) -> list[Node]:
     found, called = _signals(node), [node]
     for caller in called:  # grows as calls are met
         for call in find(caller, ExpressionKind.Call):
-            if not call.isSystemCall and call.subroutine not in called:
+            if not call.isSystemCall and call.subroutine not in called[1:]:
                 called.append(function := call.subroutine)
                 inside = f"{function.hierarchicalPath}."
                 assigned = [s for each in find(function, ExpressionKind.Assignment) for s in targets(each.left)]

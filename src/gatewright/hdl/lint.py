@@ -31,7 +31,7 @@ def source_warnings(design: Elaboration, *, can_float: bool) -> Iterator[Diagnos
                 yield replace(each, severity="warning", rule=_RULE_OF[each.rule])
         elif each.severity == "error":
             yield replace(each, severity="warning", rule="non-standard")
-    for instance in design.instances:
+    for instance in design.analysed:
         for signal in members(instance.body, SymbolKind.Variable, *[SymbolKind.Net] * (not can_float)):
             if _has_rival_drivers(design, signal):
                 message = f"'{signal.name}' has more than one driver"
