@@ -54,7 +54,7 @@ def reading(
 ) -> Reading:
     """Unless `obey_pragmas`, Yosys also reads what `translate_off` hides, as a simulator does.
 
-    Without `memories`, an array is a row of plain registers.
+    Without `memories`, an array is a row of plain registers and a table is plain logic.
     """
     if not re.fullmatch(r"[A-Za-z_][\w$]*", top):
         raise SourceError(f"the top module needs a plain name, not '{top}'")

@@ -16,7 +16,7 @@ class VerdictRules(Record, frozen=True):
 
 
 class Reset(Record, frozen=True):
-    """What is left as None is found from the logic."""
+    """Once stated, it is asserted at the start of every legal run. What is left as None is found from the logic."""
 
     name: str
     active_high: bool | None = None

@@ -15,6 +15,7 @@ from gatewright.hdl.syntax import Node, ancestors, find, parse, span, tokens_of
 
 _DELAYS = (SyntaxKind.DelayControl, SyntaxKind.Delay3)
 _SHARING = frozenset({"bufif0", "bufif1", "notif0", "notif1", "pullup", "pulldown", "weak0", "weak1", "tran", "inout"})
+_TYPE_QUERIES = ("$bits", "$size", "$left", "$right", "$low", "$high")
 _SIGNALS = (SymbolKind.Net, SymbolKind.Variable)
 _TEMPORAL = (SyntaxKind.AssertPropertyStatement, SyntaxKind.AssumePropertyStatement, SyntaxKind.ExpectPropertyStatement)
 _TEMPORAL_SUPPORT = (
@@ -115,14 +116,14 @@ def _stale_values(block: Node) -> Iterator[str]:
         return
     written: dict[Node, int] = {}
     for assignment in find(body, ExpressionKind.Assignment):
-        if (target := assignment.left.getSymbolReference()) is not None and not assignment.isNonBlocking:
+        for target in () if assignment.isNonBlocking else targets(assignment.left):
             written.setdefault(target, assignment.sourceRange.start.offset)
     assigned = {symbol for each in find(body, ExpressionKind.Assignment) for symbol in targets(each.left)}
     declared = {statement.symbol for statement in find(body, StatementKind.VariableDeclaration)}
     for symbol in dict.fromkeys(reads(body)):
         if symbol not in listed and symbol not in assigned and symbol not in declared and not _is_local(symbol):
             yield f"'{symbol.name}' is read here but is not in the sensitivity list, so simulation and synthesis differ"
-    for node in find(body, ExpressionKind.NamedValue) if block.kind == SymbolKind.ProceduralBlock else ():
+    for node in _values(body) if block.kind == SymbolKind.ProceduralBlock else ():
         if node.sourceRange.start.offset < written.get(node.symbol, 0) and node.symbol not in declared:
             yield f"'{node.symbol.name}' is read before this block assigns it, so simulation sees its old value"
 
@@ -140,8 +141,14 @@ def _is_local(symbol: Node) -> bool:
 
 
 def _signals(node: Node) -> list[Node]:
+    return [each.symbol for each in _values(node) if each.symbol.kind in _SIGNALS]
+
+
+def _values(node: Node) -> list[Node]:
+    """The names whose value is used: `$bits` and its kin look only at the type."""
+    queries = [call for call in find(node, ExpressionKind.Call) if call.subroutineName in _TYPE_QUERIES]
     named = find(node, ExpressionKind.NamedValue, ExpressionKind.HierarchicalValue)
-    return [each.symbol for each in named if each.symbol.kind in _SIGNALS]
+    return [each for each in named if not any(span(call)[0] <= span(each)[0] < span(call)[1] for call in queries)]
 
 
 def reads(node: Node) -> list[Node]:
