@@ -9,10 +9,12 @@ from typing import TYPE_CHECKING
 from gatewright.core.version import __version__
 
 if TYPE_CHECKING:
+    from gatewright.flows.build import build
     from gatewright.flows.check import check
     from gatewright.flows.doctor import doctor
+    from gatewright.flows.runs import runs
 
-__all__ = ["__version__", "check", "doctor"]
+__all__ = ["__version__", "build", "check", "doctor", "runs"]
 
 
 def __getattr__(name: str) -> object:

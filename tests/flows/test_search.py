@@ -6,6 +6,7 @@ from hypothesis import strategies as st
 
 from gatewright.core.contract import Candidate
 from gatewright.core.errors import BudgetError, InfrastructureError
+from gatewright.core.evidence import Status
 from gatewright.core.run import start_run
 from gatewright.core.settings import Settings
 from gatewright.core.source import Source
@@ -35,7 +36,14 @@ def seek():
             return Strategy(name, propose, needs_parent=name == "repair")
 
         strategies = [strategy(name) for name in ("repair", "direct", "c_model", "repair")]
-        quest = Quest(strategies, "xyz", lambda _, made: int(made.sources[0].text), lambda found: (found,), gate)
+        quest = Quest(
+            strategies,
+            plans="xyz",
+            evaluate=lambda made: int(made.sources[0].text),
+            verdict=lambda found: (Status.UNKNOWN, str(found)),
+            score=lambda found: (found,),
+            gate=gate,
+        )
         return search(quest, model, Schedule(**schedule), start), steps
 
     with start_run("test", Settings(model="command:false")) as run, open_model(run) as model:

@@ -91,6 +91,15 @@ def test_a_misnamed_or_unnamed_top_is_the_module_that_uses_the_others():
         assert extract_design(fence(USER + HELPER + TESTBENCH), top, None).split() == (USER + HELPER).split()
 
 
+def test_a_line_quoted_in_passing_is_not_taken_for_the_design():
+    for top in ("top", "other", None):
+        assert extract_design(fence(GOOD) + "Not:\n" + fence("assign y = a;\n"), top, HEADER) == GOOD
+
+
+def test_a_header_may_end_its_module():
+    assert extract_design("assign y = ~a;", None, f"{HEADER}\nendmodule // top\n").split() == GOOD.split()
+
+
 @given(st.lists(st.sampled_from([*GOOD.split(), "```", "\n", "é", "/*", '"', "\\", "`define", "<think>", "\0"])))
 def test_any_text_gives_a_design_or_none(words):
     design = extract(" ".join(words))

@@ -39,7 +39,8 @@ class Provider(BaseHTTPRequestHandler):
         status, headers, answer = server.faults.pop(0) if server.faults else (200, {}, None)
         server.hook()
         if status == 200 and answer is None:
-            limit = body.get("max_tokens") or body.get("generationConfig", {}).get("maxOutputTokens")
+            limits = body.get("generationConfig", body)
+            limit = limits.get("max_tokens") or limits.get("max_output_tokens") or limits["maxOutputTokens"]
             answer = self.completion(min(server.length, limit), cut=server.length > limit)
         content = json.dumps(answer).encode()
         self.send_response(status)
@@ -58,6 +59,18 @@ class Provider(BaseHTTPRequestHandler):
                 "model": "m",
                 "choices": [{"index": 0, "message": message, "finish_reason": "length" if cut else "stop"}],
                 "usage": {"prompt_tokens": 10, "completion_tokens": length, "total_tokens": 10 + length},
+            }
+        if "/responses" in self.path:
+            text = {"type": "output_text", "text": "hello", "annotations": []}
+            return {
+                "id": "1",
+                "object": "response",
+                "created_at": 1,
+                "model": "m",
+                "status": "incomplete" if cut else "completed",
+                "incomplete_details": {"reason": "max_output_tokens"} if cut else None,
+                "output": [{"id": "2", "type": "message", "role": "assistant", "content": [text]}],
+                "usage": {"input_tokens": 10, "output_tokens": length, "total_tokens": 10 + length},
             }
         if "/messages" in self.path:
             return {

@@ -86,6 +86,14 @@ def test_an_answer_in_another_protocol_is_the_services_fault(opened, server, nam
         model.ask("coder", "hi")
 
 
+def test_openai_itself_is_asked_on_its_responses_api_and_told_to_store_nothing(opened, server, monkeypatch):
+    monkeypatch.setattr(hosted, "_OPENAI_HOST", "127.0.0.1")
+    with opened(MODELS[0], base_url=server.url, reply_tokens=50) as model:
+        reply = model.ask("coder", "hi")
+    assert (reply.text, reply.output_tokens, reply.cut_off) == ("hello", 50, True)
+    assert server.seen[0]["body"]["store"] is False
+
+
 def test_a_server_that_is_not_there_is_reported(opened):
     with socket.socket() as ours:  # bound but not listening
         ours.bind(("127.0.0.1", 0))

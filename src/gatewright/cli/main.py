@@ -12,7 +12,9 @@ from gatewright.core.version import __version__
 
 # Each is the `command` of the module with its name. They load on demand, to keep start-up short.
 COMMANDS = {
+    "build": "Have a model write a design from its specification, and check it.",
     "check": "Lint, simulate or compare, and synthesise a design.",
+    "runs": "List past runs, or show one.",
     "doctor": "Show what works on this machine, and how to mend the rest.",
 }
 

@@ -7,9 +7,13 @@ from typing import Generic, TypeVar
 
 from gatewright.checks.checker import threads
 from gatewright.core.contract import Candidate
-from gatewright.core.errors import BudgetError, GatewrightError
+from gatewright.core.errors import BudgetError, GatewrightError, InputError
+from gatewright.core.evidence import Status
 from gatewright.core.record import Record, replace
+from gatewright.flows.step import Step
 from gatewright.models.model import Model
+
+MOST_ROUNDS, MOST_WIDTH = 100, 64
 
 V = TypeVar("V")  # what the tools found out about a candidate
 
@@ -19,6 +23,10 @@ class Schedule(Record, frozen=True):
     width: int = 5  # the most minor versions in a round
     widen: bool = True  # start with one and double; otherwise every round has the full width
     stop_early: bool = True  # at the first promotion
+
+    def __post_init__(self) -> None:
+        if not (1 <= self.rounds <= MOST_ROUNDS and 1 <= self.width <= MOST_WIDTH):
+            raise InputError(f"--rounds must be from 1 to {MOST_ROUNDS}, and --width from 1 to {MOST_WIDTH}")
 
 
 @dataclass(frozen=True)
@@ -44,26 +52,31 @@ class Quest(Generic[V]):
 
     strategies: Sequence[Strategy[V]]  # dealt to a round's slots in this order; one may appear twice
     plans: Sequence[str]
-    evaluate: Callable[[Model, Candidate], V]
+    evaluate: Callable[[Candidate], V]
+    verdict: Callable[[V], tuple[Status, str]]
     score: Callable[[V], tuple[float, ...]]
     gate: Callable[[Version[V]], bool]
+    futile: Callable[[Sequence[Version[V]]], str | None] = lambda tried: None  # why more rounds cannot help
+    watch: Callable[[Step], None] = lambda step: None  # called from several threads
 
 
 @dataclass
 class Outcome(Generic[V]):
     major: Version[V] | None = None  # the last to be promoted
     ranked: list[Version[V]] = field(default_factory=list)  # best first
-    stopped: str | None = None  # the cap that ended the search
+    stopped: str | None = None  # why it ended before its last round, with no promotion
 
 
 def search(quest: Quest[V], model: Model, schedule: Schedule, start: Version[V] | None = None) -> Outcome[V]:
     """Given the same replies it takes the same steps, which is what lets a run be resumed and replayed."""
     outcome = Outcome(start if start and quest.gate(start) else None, [start] if start else [])
+    tried: list[Version[V]] = []
     for number in range(1, schedule.rounds + 1):
         width = min(schedule.width, 2 ** (number - 1)) if schedule.widen else schedule.width
         with threads(width) as each, model.interruptible():
             results = each(partial(_minor, quest, model, outcome.ranked, number), range(width))
         minors = _ranked([result for result in results if isinstance(result, Version)])
+        tried += minors
         outcome.ranked = _ranked(minors + outcome.ranked)  # among equals the newest leads, so repairs move on
 
         better = (minor for minor in minors if outcome.major is None or minor.score > outcome.major.score)
@@ -74,8 +87,8 @@ def search(quest: Quest[V], model: Model, schedule: Schedule, start: Version[V] 
         errors = [result for result in results if isinstance(result, GatewrightError)]
         if fault := next((error for error in errors if not isinstance(error, BudgetError)), None):
             raise fault
-        if errors:
-            outcome.stopped = str(errors[0])
+        outcome.stopped = str(errors[0]) if errors else quest.futile(tried)
+        if outcome.stopped:
             break
     return outcome
 
@@ -91,15 +104,22 @@ def _minor(
     parent = ranked[repeat % len(ranked)] if strategy.needs_parent else None
     plan = quest.plans[(number + slot) % len(quest.plans)] if slot and quest.plans else None
     position = f"{number}.{slot + 1}"
+    step = partial(Step, position, f"{strategy.name} {parent.position}" if parent else strategy.name)
     try:
+        quest.watch(step("asking the model"))
         candidate = strategy.propose(model.at(position), parent, plan)
         if candidate is None:
+            quest.watch(step("the reply held no finished code", Status.NOT_RUN))
             return None
         descent = parent.candidate.digest if parent else None
         candidate = replace(candidate, parent=descent, strategy=strategy.name, model=model.name)
-        found = quest.evaluate(model.at(position), candidate)
+        quest.watch(step("checking"))
+        found = quest.evaluate(candidate)
     except GatewrightError as error:
+        quest.watch(step(str(error), Status.NOT_RUN))
         return error
+    status, summary = quest.verdict(found)
+    quest.watch(step(summary, status, candidate.digest))
     return Version(position, candidate, found, quest.score(found))
 
 

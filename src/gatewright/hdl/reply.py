@@ -48,15 +48,18 @@ def extract_design(reply: str, top: str | None, header: str | None) -> str | Non
     """
     if _is_plain_module(reply, top):
         return reply
+    top = top or next((piece.name for piece in _pieces(header or "", closed=True) if piece.kind == "module"), None)
     answer = _answer(reply)
     fences = [fence for fence in _FENCE.finditer(answer) if (fence[1] or "").lower() not in _OTHER_LANGUAGES]
     fenced = [(fence[2], bool(fence[3])) for fence in fences]
     for texts in (fenced, [(_FENCE.sub("\n", answer), False)]):
         blocks = [list(_pieces(text, closed)) for text, closed in texts]
-        if header and not any(piece.name == top for block in blocks for piece in block if piece.name):
+        names = {piece.name for block in blocks for piece in block if piece.name}
+        if header and top not in names:
             bodies = [body for text, _ in texts if (body := _under_header(text, header))]
-            bodies.sort(key=lambda body: body[1])  # one that ends the module is an answer, not an aside
-            blocks += [list(_pieces(module, closed=False)) for module, _ in bodies[-1:]]
+            # A body that does not end its module may be an aside, so it counts only if there is nothing else.
+            modules = [module for module, ended in bodies if ended] or [module for module, _ in bodies if not names]
+            blocks += [list(_pieces(module, closed=False)) for module in modules[-1:]]
         if any(piece.name for block in blocks for piece in block):
             return _assemble(blocks, top)
     return None
@@ -177,7 +180,8 @@ def _under_header(text: str, header: str) -> tuple[str, bool] | None:
     if start is None or not (ended or (start == 0 and stop == len(words) and _is_finished(body))):
         return None
     code = text[body[start].start if start else 0 :].strip("\n")
-    opening = header.rstrip().removesuffix("endmodule").rstrip()
+    last = tokens(header)[-1:]
+    opening = (header[: last[0].start] if last and last[0].text == "endmodule" else header).rstrip()
     return f"{opening}\n{code}\n" + ("" if ended else "endmodule\n"), ended
 
 

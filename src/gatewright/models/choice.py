@@ -72,6 +72,12 @@ def choose(settings: Settings) -> Choice:
     return choice
 
 
+def require_model(settings: Settings) -> Choice:
+    if (choice := choose(settings)).kind == "none":
+        raise InputError("this command needs a model, but --model is none; choose one, such as local or openai:NAME")
+    return choice
+
+
 def redact(text: str) -> str:
     """Servers and programs echo keys, above all in their errors."""
     for name, value in os.environ.items():

@@ -24,6 +24,7 @@ RETRIES = 6
 _RETRIES_UNREACHED = 2  # a wrong address should not take a minute to report
 _FIRST_WAIT, _LONGEST_WAIT = 1.0, 600.0
 _SMALLEST_REPLY_LIMIT = 2000
+_OPENAI_HOST = "api.openai.com"  # some of its models answer only on the Responses API, which other servers may lack
 _PASSING = (
     exceptions.ModelRateLimitError,
     exceptions.ModelUnavailableError,
@@ -98,7 +99,7 @@ class Hosted(Backend):
 
         openai = OpenAIProvider(api_key=self._key, base_url=self._url, http_client=http)
         openai.client.max_retries = 0
-        if openai.client.base_url.host == "api.openai.com":
+        if openai.client.base_url.host == _OPENAI_HOST:
             unstored = OpenAIResponsesModelSettings(openai_store=False)
             return OpenAIResponsesModel(self._name, provider=openai, settings=unstored)
         # Some servers know only `max_tokens`, which OpenAI's reasoning models refuse even behind a gateway.

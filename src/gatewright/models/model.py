@@ -13,7 +13,7 @@ from gatewright.core.errors import BudgetError, InfrastructureError, InputError
 from gatewright.core.record import replace
 from gatewright.core.run import Run
 from gatewright.models.budget import Budget
-from gatewright.models.choice import Choice, choose, redact
+from gatewright.models.choice import Choice, redact, require_model
 from gatewright.models.command import Command
 from gatewright.models.exchange import Backend, Reply, Request, Usage
 from gatewright.models.recording import Replay
@@ -93,15 +93,13 @@ class Model:
 @contextmanager
 def open_model(run: Run) -> Iterator[Model]:
     """Nothing is contacted, downloaded or started before the first request."""
-    choice = choose(run.settings)
+    choice = require_model(run.settings)
     with closing(_backend(choice, run.settings.base_url)) as backend, start_blocking_portal() as portal:
         yield Model(_Line(run, choice.name, backend, portal))
 
 
 def _backend(choice: Choice, url: str | None) -> Backend:
     match choice.kind:
-        case "none":
-            raise InputError("this needs a model, but --model is none; choose one, such as local or openai:NAME")
         case "command":
             return Command(choice.argv)
         case "replay":

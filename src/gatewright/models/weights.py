@@ -1,9 +1,11 @@
 """Find a GGUF model on Hugging Face, and fetch it once."""
 
+import io
 import logging
 import re
 from collections.abc import Iterable
 from pathlib import Path
+from typing import Any
 
 from gatewright.core.errors import InfrastructureError, InputError
 from gatewright.core.record import digest
@@ -27,13 +29,24 @@ def fetch(name: str) -> Path:
         return path
     import huggingface_hub as hub
     from huggingface_hub.errors import HFValidationError, RepositoryNotFoundError
+    from huggingface_hub.utils.tqdm import tqdm
+
+    class Progress(tqdm):
+        """A line now and then, which suits a log and the live view alike."""
+
+        def __init__(self, **options: Any) -> None:
+            quiet = {"disable": False, "delay": 15, "mininterval": 15, "maxinterval": 60, "file": io.StringIO()}
+            super().__init__(**options | quiet)  # type: ignore[no-untyped-call]
+
+        def display(self, *_: object, **__: object) -> None:
+            log.info("Downloaded %.1f of %.1f GB", self.n / 1e9, (self.total or 0) / 1e9)
 
     repo, _, quantisation = name.partition(":")
     try:
         sizes = {entry.path: getattr(entry, "size", 0) for entry in hub.list_repo_tree(repo, recursive=True)}
         files = pick_files(sizes, repo, quantisation)
         log.info("Downloading %s from %s, %.1f GB (once)", files[0], repo, sum(sizes[file] for file in files) / 1e9)
-        first, *_ = [Path(hub.hf_hub_download(repo, file)).absolute() for file in files]
+        first, *_ = [Path(hub.hf_hub_download(repo, file, tqdm_class=Progress)).absolute() for file in files]
     except InputError:
         raise
     except (HFValidationError, RepositoryNotFoundError):

@@ -1,0 +1,58 @@
+"""`gatewright build`."""
+
+from collections.abc import Iterator
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from gatewright.cli import options
+from gatewright.cli.progress import usage_line, watching
+from gatewright.cli.show import evidence_lines, plain, show
+
+if TYPE_CHECKING:
+    from gatewright.flows.build import BuildResult
+
+model_options = options.group(
+    click.option("--base-url", metavar="URL", help="The address of a model server, such as vLLM or Ollama."),
+    click.option("--max-requests", type=int, metavar="N", help="Cap on requests to the model (default: 40)."),
+    click.option("--max-tokens", type=int, metavar="N", help="Cap on tokens, in and out (default: 500000)."),
+    click.option("--max-cost", type=float, metavar="USD", help="Cap on cost, for a priced model (default: 5)."),
+    click.option(
+        "--reply-tokens", type=int, metavar="N", help="Limit on one reply with its thinking (default: 16000)."
+    ),
+)
+
+
+@click.command("build", epilog="Example: gatewright build fifo.md --testbench fifo_tb.sv --model anthropic:NAME")
+@click.argument("spec")
+@options.oracle
+@click.option("--rounds", type=int, metavar="R", help="The most rounds of attempts (default: 5).")
+@click.option("--width", type=int, metavar="K", help="The most attempts in a round (default: 5).")
+@click.option("--widen/--no-widen", default=True, help="Start with one attempt and double (default), or start at K.")
+@click.option(
+    "--strategy",
+    "strategies",
+    multiple=True,
+    type=click.Choice(["direct", "c_model", "repair"]),
+    help="Use only these strategies, dealt in this order (default: all).",
+)
+@options.common
+@model_options
+def command(as_json: bool, **arguments: Any) -> None:
+    """Have a model write the design that SPEC describes, and deliver it once the tools accept it.
+
+    SPEC is a text or Markdown file. If a run is cut off, the same command resumes it.
+    """
+    from gatewright.flows.build import build
+
+    with watching() as watch:
+        result = build(watch=watch, **options.given(arguments))
+    show(result, _details, as_json=as_json)
+
+
+def _details(result: "BuildResult") -> Iterator[str]:
+    yield from evidence_lines(result.evidence)
+    yield f"{'model':<11} {usage_line(result.usage)}"
+    for name, path in (("design", result.design), ("attempt", result.attempt), ("files", result.out)):
+        if path:
+            yield f"{name:<11} {plain(path)}"

@@ -1,0 +1,228 @@
+"""`build`: search for a design that meets a specification, and deliver it with its evidence."""
+
+import logging
+from collections.abc import Callable, Iterable, Sequence
+from typing import Unpack
+
+from gatewright.agents.asking import Brief
+from gatewright.agents.coder import write_design
+from gatewright.agents.modeller import write_c_model
+from gatewright.agents.repairer import repair_design
+from gatewright.checks.checker import Checker
+from gatewright.checks.compile import Compile
+from gatewright.core.contract import Candidate, Contract
+from gatewright.core.errors import InfrastructureError, InputError
+from gatewright.core.evidence import Cause, Evidence, Result, Status
+from gatewright.core.record import Record, digest
+from gatewright.core.run import Run, start_run
+from gatewright.core.source import Source, StrPath
+from gatewright.flows.assess import Assessment, Assessor
+from gatewright.flows.check import deliver_evidence
+from gatewright.flows.feedback import feedback
+from gatewright.flows.request import Arguments, read_request
+from gatewright.flows.search import Outcome, Quest, Schedule, Strategy, Version, search
+from gatewright.flows.step import Step
+from gatewright.hdl.unit import DESIGN, REFERENCE, locate
+from gatewright.models import recording
+from gatewright.models.choice import require_model
+from gatewright.models.exchange import Usage
+from gatewright.models.model import Model, open_model
+
+log = logging.getLogger(__name__)
+
+MAX_SPEC_BYTES = 1 << 20
+STRATEGIES = ("repair", "direct", "c_model", "repair", "repair")  # as they are dealt to a round's slots
+_FOCUSES = ("sequential", "combinational", "mixed")
+_PROGRESS = {Cause.TAMPERING: 0, Cause.COMPILE: 1, Cause.INTERFACE: 2}  # a design that ran got further than these
+
+Attempt = Version[Assessment]
+
+
+class Judged(Record, frozen=True):
+    """An assessment, held to what `build` asks beyond it."""
+
+    status: Status
+    summary: str
+    deliverable: bool = False
+
+
+class BuildResult(Result, frozen=True, kw_only=True):
+    design: str | None  # the path of the delivered file
+    attempt: str | None  # or, if nothing was delivered, that of the best attempt
+    top: str | None
+    evidence: tuple[Evidence, ...]
+    usage: Usage
+    replies: str | None  # the path of the recording
+
+
+def build(
+    spec: StrPath,
+    *,
+    rounds: int = Schedule().rounds,
+    width: int = Schedule().width,
+    widen: bool = True,
+    strategies: Iterable[str] = STRATEGIES,
+    watch: Callable[[Step], None] = lambda step: None,
+    **arguments: Unpack[Arguments],
+) -> BuildResult:
+    """Have a model write the design that the file `spec` describes, held to a `testbench`, a `reference` or both.
+
+    The same call takes up a run that was cut off, and asks for no reply again.
+    """
+    request = read_request(arguments, spec=spec)
+    settings, contract = request.settings, request.contract
+    schedule, strategies = Schedule(rounds, width, widen), tuple(strategies)
+    require_model(settings)
+    if not set(STRATEGIES) >= set(strategies) or set(strategies) <= {"repair"}:
+        raise InputError("--strategy takes direct, c_model and repair, and needs one of the first two")
+    key = digest("build", contract, schedule, strategies, settings.model, settings.base_url)
+    with start_run("build", settings, resume_key=key) as run, open_model(run) as model:
+        if paid := len(model.replies()):
+            log.info("Resuming run %s; replies already received: %d", run.id, paid)
+
+        def record(step: Step) -> None:
+            if step.status:
+                run.record("step", step)
+            watch(step)
+
+        builder = Builder(Checker(run), contract)
+        try:
+            outcome = search(builder.quest(strategies, record), model, schedule)
+        except InfrastructureError as error:
+            raise InfrastructureError(f"{error}{'; the same command resumes' * bool(model.replies())}") from None
+        return run.finish(_deliver(run, builder, outcome, model))
+
+
+class Builder:
+    """One contract's strategies, score and gate. It writes no file, so a campaign can hold many in one run."""
+
+    def __init__(self, checker: Checker, contract: Contract) -> None:
+        """Raises InputError for a broken oracle, before any model is asked."""
+        assert contract.spec
+        if len(contract.spec.text.encode()) > MAX_SPEC_BYTES:
+            raise InputError(f"{contract.spec.name}: a specification may have at most {MAX_SPEC_BYTES >> 20} MiB")
+        if contract.spec.text.startswith("%PDF-"):
+            raise InputError(f"{contract.spec.name}: this is a PDF; give the specification as text or Markdown")
+        self._assessor = assessor = Assessor(checker, contract)
+        if contract.reference and not contract.testbench:
+            _require_sound_reference(assessor)
+        self._has_oracle = bool(contract.testbench or contract.reference)
+        self._brief = Brief(contract.spec.text, assessor.top, assessor.header())
+        # Messages are told apart by their file's name, so the design cannot have an oracle's.
+        self._oracle_files = {origin.file for unit in assessor.oracle.units.values() for origin in unit.origins}
+        self._file = f"{_stem(assessor.top)}.sv"
+        while self._file in self._oracle_files:
+            self._file = f"new_{self._file}"
+
+    def quest(
+        self, strategies: Sequence[str] = STRATEGIES, watch: Callable[[Step], None] = lambda step: None
+    ) -> Quest[Assessment]:
+        proposers = {"direct": self._direct, "c_model": self._by_c_model, "repair": self._repair}
+        return Quest(
+            strategies=[Strategy(name, proposers[name], needs_parent=name == "repair") for name in strategies],
+            plans=_FOCUSES,
+            evaluate=self._assess,
+            verdict=lambda found: (self.judge(found).status, self.judge(found).summary),
+            score=self._score,
+            gate=lambda version: self.judge(version.found).deliverable,
+            futile=self._futile,
+            watch=watch,
+        )
+
+    def judge(self, found: Assessment) -> Judged:
+        synthesis, lint = found.stage("synthesise"), found.stage("lint")
+        untested = not self._has_oracle and synthesis is not None and synthesis.status is not Status.NOT_RUN
+        if not (found.status is Status.PASS or untested) or synthesis is None or lint is None:
+            return Judged(found.status, found.summary)
+        passed = f"{found.summary.partition(', but')[0]}, but"
+        if synthesis.status is not Status.PASS:
+            return Judged(synthesis.status, f"{passed} {synthesis.summary}")
+        if undriven := next((each for each in lint.diagnostics if each.rule == "undriven-output"), None):
+            return Judged(Status.FAIL, f"{passed} {undriven.message}")
+        if lint.status is not Status.PASS:
+            return Judged(Status.UNKNOWN, f"{passed} lint did not finish: {lint.summary}")
+        if untested:
+            summary = "unconfirmed: the design compiles and synthesises, but nothing has tested what it does"
+            return Judged(Status.UNKNOWN, f"{summary}; give --testbench or --reference", deliverable=True)
+        return Judged(Status.PASS, found.summary, deliverable=True)
+
+    def _direct(self, model: Model, parent: Attempt | None, focus: str | None) -> Candidate | None:
+        return self._candidate(write_design(model, self._brief, focus))
+
+    def _by_c_model(self, model: Model, parent: Attempt | None, focus: str | None) -> Candidate | None:
+        return self._candidate(write_design(model, self._brief, focus, write_c_model(model, self._brief)))
+
+    def _repair(self, model: Model, parent: Attempt | None, focus: str | None) -> Candidate | None:
+        assert parent
+        told = feedback(parent.found, self._file, self._oracle_files)
+        return self._candidate(repair_design(model, self._brief, parent.candidate.sources[0].text, told, focus))
+
+    def _candidate(self, text: str | None) -> Candidate | None:
+        return None if text is None else Candidate((Source(self._file, text),))
+
+    def _assess(self, candidate: Candidate) -> Assessment:
+        found = self._assessor.assess(candidate)
+        for each in found.evidence:
+            if each.status is Status.INFRASTRUCTURE_ERROR:
+                raise InfrastructureError(each.summary)
+        return found
+
+    def _score(self, found: Assessment) -> tuple[float, ...]:
+        causes = [each.cause for each in found.evidence if each.cause]
+        progress = min((_PROGRESS[cause] for cause in causes if cause in _PROGRESS), default=len(_PROGRESS))
+        return self.judge(found).deliverable, found.status is Status.PASS, progress, Cause.UNSYNTHESISABLE not in causes
+
+    def _futile(self, tried: Sequence[Attempt]) -> str | None:
+        """A second opinion tells a design that upsets its testbench from a testbench that can judge none."""
+        ran = [attempt.found for attempt in tried if attempt.score[2] == len(_PROGRESS)]
+        if len(ran) >= 2 and all(any(map(self._is_beyond_repair, found.evidence)) for found in ran):
+            return "no attempt could be judged"
+        return None
+
+    def _is_beyond_repair(self, evidence: Evidence) -> bool:
+        in_design = any(each.file == self._file for each in evidence.diagnostics)
+        return evidence.cause is Cause.UNREADABLE or (evidence.cause is Cause.UNSUPPORTED and not in_design)
+
+
+def _require_sound_reference(assessor: Assessor) -> None:
+    oracle = assessor.oracle
+    if oracle.golden:
+        found = assessor.checker.one(Compile(oracle.reference.text, oracle.golden))
+        if found.status is Status.FAIL:
+            fault = locate(found, {DESIGN: oracle.units[REFERENCE]}).diagnostics[0]
+            raise InputError(f"the reference does not compile: {fault.sentence}")
+
+
+def _deliver(run: Run, builder: Builder, outcome: Outcome[Assessment], model: Model) -> BuildResult:
+    best = outcome.major or next(iter(outcome.ranked), None)
+    usage, path = model.usage(), None
+    stopped = f"stopped because {outcome.stopped}" if outcome.stopped else "no attempt passed"
+    if best is None:
+        status = Status.UNKNOWN if outcome.stopped else Status.FAIL
+        summary = f"nothing was delivered: {stopped if outcome.stopped else 'no reply held a finished design'}"
+        summary += f"; replies cut off: {usage.cut_off} (--reply-tokens)" * bool(usage.cut_off)
+    else:
+        judged = builder.judge(best.found)
+        status, summary = judged.status, judged.summary
+        if not outcome.major:
+            summary = f"nothing was delivered: {stopped}; for the best attempt, {summary}"
+        name = f"{_stem(best.found.top)}{'' if outcome.major else '.attempt'}.sv"
+        path = run.deliver(name, best.candidate.sources[0].text)
+    return BuildResult(
+        status=status,
+        basis=best.found.basis if best and status is best.found.status else None,
+        summary=summary + " (the replies are recorded)" * usage.recorded,
+        design=path if outcome.major else None,
+        attempt=None if outcome.major else path,
+        top=best.found.top if best else None,
+        evidence=deliver_evidence(run, best.found.evidence) if best else (),
+        usage=usage,
+        replies=run.deliver(recording.FILE_NAME, recording.write_recording(model.replies()))
+        if usage.requests
+        else None,
+    )
+
+
+def _stem(top: str | None) -> str:
+    """An escaped name, which a model may have chosen, can hold a path."""
+    return top if top and top.isidentifier() and len(top) < 200 else "design"
