@@ -3,7 +3,7 @@
 import time
 from functools import cache
 from pathlib import Path
-from typing import Any, ClassVar
+from typing import Any, ClassVar, Protocol
 
 from gatewright.core.errors import InfrastructureError
 from gatewright.core.evidence import Evidence, Limits, Status
@@ -23,11 +23,23 @@ class Check(Record, frozen=True):
     def run(self, limits: Limits) -> Evidence:
         raise NotImplementedError
 
+    def family(self) -> object:
+        """Equal for checks that are quicker in one batch, as those that share a testbench are."""
+        return None
+
+    def likeness(self) -> str | None:
+        """Equal only for checks whose evidence is the same, unless it names a line of the design."""
+        return None
+
     def evidence(self, status: Status, summary: str, **details: Any) -> Evidence:
         return Evidence(self.stage, status, summary, **details)
 
     def key(self) -> str:
         return digest(type(self).__name__, self, toolchain(self.packages()))
+
+
+class Runner(Protocol):
+    def one(self, check: Check, /) -> Evidence: ...
 
 
 def execute(check: Check, limits: Limits) -> Evidence:

@@ -1,19 +1,28 @@
-"""Answer checks from the ledger, and run those that it cannot answer."""
+"""Answer checks from the ledger, and run those that it cannot answer: here, in worker processes or on a cluster."""
 
 import time
-from collections.abc import Callable, Iterator, Sequence
-from concurrent.futures import ThreadPoolExecutor
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from concurrent.futures import Executor, ThreadPoolExecutor
 from contextlib import contextmanager
+from functools import partial
+from itertools import groupby, islice
 from typing import TypeVar
 
-from gatewright.checks.base import Check, execute
-from gatewright.core.evidence import Cause, Evidence, Limits, Status
-from gatewright.core.record import replace
+from gatewright.checks.base import Check
+from gatewright.checks.batches import Answer, Batch, run_batches, within_deadline
+from gatewright.core.evidence import Evidence, Limits
 from gatewright.core.run import Run
+from gatewright.tools.cluster import cluster
 from gatewright.tools.process import kill_all
+from gatewright.tools.workers import end_workers, local_workers
 
 T = TypeVar("T")
 U = TypeVar("U")
+
+_FEW = 24  # fewer checks do not repay the start of worker processes
+_BATCH = 64
+_COMMIT_SECONDS = 1
 
 
 class Checker:
@@ -24,21 +33,84 @@ class Checker:
 
     def one(self, check: Check, limits: Limits | None = None) -> Evidence:
         limits = limits or self.run.settings.limits
+        if self.run.settings.scheduler:
+            return self.many([check], limits)[0]
         key = check.key()
         if stored := self.run.ledger.evidence(key, limits):
             return stored
-        left = self.run.deadline - time.time()
-        if left <= 0:
-            return check.evidence(Status.UNKNOWN, "the command's time ran out (--timeout)", cause=Cause.LIMIT)
-        limits = replace(limits, seconds=min(limits.seconds, left))
-        found = execute(check, limits)
-        self.run.ledger.add_evidence([(key, limits, found)])
-        return found
+        answer = Answer(key, *within_deadline(check, limits, self.run.deadline))
+        self._keep([answer])
+        return answer.evidence
 
-    def many(self, checks: Sequence[Check]) -> list[Evidence]:
+    def many(self, checks: Sequence[Check], limits: Limits | None = None) -> list[Evidence]:
         """Side by side, with the answers in order."""
+        if self.run.settings.scheduler or len(checks) > _FEW:
+            found = dict(self.stream(checks, limits))
+            return [found[index] for index in range(len(checks))]
         with threads(self.run.settings.workers) as each:
-            return each(self.one, checks)
+            return each(partial(self.one, limits=limits), checks)
+
+    def stream(self, checks: Iterable[Check], limits: Limits | None = None) -> Iterator[tuple[int, Evidence]]:
+        """Each check's position and evidence, as it comes. Checks of one `family` should stand together."""
+        limits = limits or self.run.settings.limits
+        asked: dict[str, list[int]] = {}  # the positions that wait for each key
+        ready: deque[tuple[int, Evidence]] = deque()
+        unsaved: dict[str, Answer] = {}
+
+        def unknown(numbered: Iterable[tuple[int, Check]]) -> Iterator[tuple[str, Check]]:
+            for index, check in numbered:
+                if (key := check.key()) in asked:
+                    asked[key].append(index)
+                elif found := unsaved[key].evidence if key in unsaved else self.run.ledger.evidence(key, limits):
+                    ready.append((index, found))
+                else:
+                    asked[key] = [index]
+                    yield key, check
+
+        def batches() -> Iterator[Batch]:
+            for _, family in groupby(unknown(enumerate(checks)), key=lambda entry: entry[1].family() or entry[0]):
+                while batch := dict(islice(family, _BATCH)):
+                    yield batch
+
+        saved = time.monotonic()
+        try:
+            for answers in self._spread(batches(), limits):
+                for answer in answers:
+                    unsaved[answer.key] = answer
+                    ready += [(index, answer.evidence) for index in asked.pop(answer.key)]
+                if time.monotonic() - saved > _COMMIT_SECONDS:
+                    self._keep(unsaved.values())
+                    unsaved.clear()
+                    saved = time.monotonic()
+                while ready:
+                    yield ready.popleft()
+        finally:
+            self._keep(unsaved.values())
+        yield from ready
+
+    def _spread(self, batches: Iterator[Batch], limits: Limits) -> Iterator[list[Answer]]:
+        """No worker process is started until a check needs it."""
+        settings, local = self.run.settings, set[Executor]()
+
+        def executor() -> Executor:
+            if settings.scheduler:
+                return cluster(settings.scheduler)
+            local.add(workers := local_workers(settings.workers))
+            return workers
+
+        def width() -> int:
+            return max(1, cluster(settings.scheduler).width()) if settings.scheduler else settings.workers
+
+        try:
+            yield from run_batches(batches, executor, width, limits, self.run.deadline)
+        except BaseException:
+            for workers in local:
+                end_workers(workers)
+            raise
+
+    def _keep(self, answers: Iterable[Answer]) -> None:
+        if ran := [answer for answer in answers if answer.limits.seconds]:
+            self.run.ledger.add_evidence(ran)
 
 
 @contextmanager

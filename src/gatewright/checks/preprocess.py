@@ -6,8 +6,7 @@ from pathlib import Path
 
 from pyslang.parsing import TokenKind
 
-from gatewright.checks.base import Check
-from gatewright.checks.checker import Checker
+from gatewright.checks.base import Check, Runner
 from gatewright.core.contract import Contract
 from gatewright.core.errors import BudgetError, InfrastructureError, InputError
 from gatewright.core.evidence import Cause, Evidence, Limits, Status
@@ -54,7 +53,7 @@ class Preprocess(Check, frozen=True):
 
 
 def load_oracle(
-    checker: Checker, contract: Contract, sources: Sequence[Source], design: Sequence[Source] = ()
+    checker: Runner, contract: Contract, sources: Sequence[Source], design: Sequence[Source] = ()
 ) -> Loaded:
     """The user's own testbench, reference or header. If it includes a file of `design`, that is left out."""
     reach = Reach(_search_path(contract, sources))
@@ -65,7 +64,7 @@ def load_oracle(
 
 
 def load_design(
-    checker: Checker, contract: Contract, sources: Sequence[Source], oracle: frozenset[Path] = frozenset()
+    checker: Runner, contract: Contract, sources: Sequence[Source], oracle: frozenset[Path] = frozenset()
 ) -> Unit:
     """A design may read its own folders and the include folders, but none of the `oracle` files. Raises SourceError."""
     folders = [Path(source.path).parent for source in sources if source.path]
@@ -81,7 +80,7 @@ def _search_path(contract: Contract, sources: Sequence[Source]) -> tuple[Path, .
 
 
 def _load(
-    checker: Checker, contract: Contract, sources: Sequence[Source], reach: Reach, skip: frozenset[Path]
+    checker: Runner, contract: Contract, sources: Sequence[Source], reach: Reach, skip: frozenset[Path]
 ) -> Loaded:
     gathered = gather(sources, reach, skip)
     text = _expand(checker, contract.defines, gathered, len(sources))
@@ -92,7 +91,7 @@ def _load(
     return Loaded(replace(unit, code=code), gathered.modules | data_paths)
 
 
-def _expand(checker: Checker, defines: Sequence[str], gathered: Gathered, count: int) -> str:
+def _expand(checker: Runner, defines: Sequence[str], gathered: Gathered, count: int) -> str:
     files = {name: f"{text}\n" for name, text in gathered.files.items()}
     if not any(map(_uses_macros, files.values())):
         return join(files)

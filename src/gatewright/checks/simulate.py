@@ -7,13 +7,14 @@ from gatewright.checks.trial import Bench, Trial
 from gatewright.checks.verdict import Verdict
 from gatewright.core.contract import VerdictRules
 from gatewright.core.evidence import Cause, Diagnostic, Evidence, Limits, Status
-from gatewright.core.record import replace
+from gatewright.core.record import digest, replace
 from gatewright.core.source import Code
 from gatewright.hdl.guard import TamperingError
 from gatewright.hdl.hazards import (
     without_temporal_assertions,
 )
 from gatewright.hdl.separate import separate
+from gatewright.hdl.spelling import spelling
 from gatewright.hdl.syntax import has_syntax_errors, outline, rename_modules
 from gatewright.hdl.unit import DESIGN, REFERENCE, TESTBENCH, SourceError, join
 from gatewright.hdl.wiring import instantiates_reference, reference_top, wanted_modules
@@ -37,6 +38,12 @@ class Simulate(Check, frozen=True):
 
     def packages(self) -> tuple[Package, ...]:
         return (icarus.PACKAGE, *(_PACKAGES[engine] for engine in self.engines if engine in _PACKAGES))
+
+    def family(self) -> Code:
+        return self.testbench
+
+    def likeness(self) -> str:
+        return digest(spelling(self.design.text), replace(self, design=replace(self.design, text="")))
 
     def run(self, limits: Limits) -> Evidence:
         obstacles: list[Diagnostic] = []

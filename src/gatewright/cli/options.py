@@ -33,6 +33,7 @@ simulator = click.option(
 common = group(
     click.option("--out", metavar="DIR", help="Folder for the run's files (default: a new one in .gatewright/runs)."),
     click.option("--jobs", type=int, metavar="N", help="Programs to run at once (default: one per core)."),
+    click.option("--scheduler", metavar="ADDRESS", help="Run checks on this Dask cluster, such as tcp://HOST:8786."),
     click.option("--seed", type=int, metavar="N", help="Seed for everything random (default: 0)."),
     click.option("--timeout", type=float, metavar="S", help="Limit for the whole command, in seconds."),
     click.option("--tool-timeout", type=float, metavar="S", help="Limit for one program (default: 120)."),
@@ -56,6 +57,26 @@ design = group(
     click.option("-f", "file_lists", multiple=True, metavar="LIST", help="A file list, with +incdir+ and +define+."),
 )
 
+comparison = group(
+    click.option(
+        "-P", "--parameters", multiple=True, metavar="NAME=VALUE,...", help="One set of parameters; repeat for each."
+    ),
+    click.option("--clock", multiple=True, metavar="PORT", help="A clock, if it is not found from the logic."),
+    click.option(
+        "--reset", multiple=True, metavar="PORT[:high|low][:sync|async]", help="A reset that every run begins with."
+    ),
+    click.option("--hold", multiple=True, metavar="PORT=NUMBER", help="An input that always has this value."),
+    click.option("--one-hot", multiple=True, metavar="PORT,...", help="Inputs in which exactly one bit is 1."),
+    click.option(
+        "--handshake",
+        multiple=True,
+        metavar="VALID:READY[:PAYLOAD,...][@CLOCK]",
+        help="VALID and its payload hold still until READY.",
+    ),
+    click.option("--assume", multiple=True, metavar="EXPRESSION", help="Verilog over the ports that is always true."),
+    click.option("--proof-timeout", type=float, metavar="S", help="Limit for one proof (default: 20)."),
+)
+
 oracle = group(
     click.option("--testbench", multiple=True, metavar="FILE", help="A self-checking testbench; repeat for each file."),
     click.option(
@@ -67,4 +88,5 @@ oracle = group(
     click.option("--data", multiple=True, metavar="FILE", help="A data file that both design and testbench may read."),
     preprocessing,
     simulator,
+    comparison,
 )

@@ -1,0 +1,44 @@
+"""Worker processes on this machine. Our parser holds the interpreter's lock, so threads would take turns."""
+
+import faulthandler
+import os
+import signal
+from collections.abc import Iterator
+from concurrent.futures import Executor
+from contextlib import contextmanager
+
+_IDLE_SECONDS = 20  # a worker then leaves, so that none outlives a command that was killed
+
+_nowhere: int | None = None  # the null device, opened only in a worker
+
+
+def local_workers(count: int) -> Executor:
+    """The same processes from call to call, or new ones if one has died."""
+    import loky  # unlike multiprocessing, it does not run the caller's script again in each worker
+
+    executor: Executor = loky.get_reusable_executor(count, timeout=_IDLE_SECONDS, initializer=_become_worker)
+    return executor
+
+
+def end_workers(executor: Executor) -> None:
+    """End them now, with the programs that they started."""
+    executor.shutdown(kill_workers=True)  # type: ignore[call-arg]
+
+
+@contextmanager
+def or_die_after(seconds: float) -> Iterator[None]:
+    """End a worker process that is stuck in the parser, which no signal handler could interrupt."""
+    if _nowhere is None:
+        yield
+        return
+    faulthandler.dump_traceback_later(seconds, exit=True, file=_nowhere)
+    try:
+        yield
+    finally:
+        faulthandler.cancel_dump_traceback_later()
+
+
+def _become_worker() -> None:
+    global _nowhere
+    _nowhere = os.open(os.devnull, os.O_WRONLY)
+    signal.signal(signal.SIGINT, lambda *_: None)  # Ctrl-C is for the command, which then ends its workers
