@@ -9,7 +9,6 @@ from gatewright.agents.coder import write_design
 from gatewright.agents.modeller import write_c_model
 from gatewright.agents.repairer import repair_design
 from gatewright.checks.checker import Checker
-from gatewright.checks.compile import Compile
 from gatewright.core.contract import Candidate, Contract
 from gatewright.core.errors import InfrastructureError, InputError
 from gatewright.core.evidence import Cause, Evidence, Result, Status
@@ -22,7 +21,6 @@ from gatewright.flows.feedback import feedback
 from gatewright.flows.request import Arguments, read_request
 from gatewright.flows.search import Outcome, Quest, Schedule, Strategy, Version, search
 from gatewright.flows.step import Step
-from gatewright.hdl.unit import DESIGN, REFERENCE, locate
 from gatewright.models import recording
 from gatewright.models.choice import require_model
 from gatewright.models.exchange import Usage
@@ -104,8 +102,6 @@ class Builder:
         if contract.spec.text.startswith("%PDF-"):
             raise InputError(f"{contract.spec.name}: this is a PDF; give the specification as text or Markdown")
         self._assessor = assessor = Assessor(checker, contract)
-        if contract.reference and not contract.testbench:
-            _require_sound_reference(assessor)
         self._has_oracle = bool(contract.testbench or contract.reference)
         self._brief = Brief(contract.spec.text, assessor.top, assessor.header())
         # Messages are told apart by their file's name, so the design cannot have an oracle's.
@@ -182,15 +178,6 @@ class Builder:
     def _is_beyond_repair(self, evidence: Evidence) -> bool:
         in_design = any(each.file == self._file for each in evidence.diagnostics)
         return evidence.cause is Cause.UNREADABLE or (evidence.cause is Cause.UNSUPPORTED and not in_design)
-
-
-def _require_sound_reference(assessor: Assessor) -> None:
-    oracle = assessor.oracle
-    if oracle.golden:
-        found = assessor.checker.one(Compile(oracle.reference.text, oracle.golden))
-        if found.status is Status.FAIL:
-            fault = locate(found, {DESIGN: oracle.units[REFERENCE]}).diagnostics[0]
-            raise InputError(f"the reference does not compile: {fault.sentence}")
 
 
 def _deliver(run: Run, builder: Builder, outcome: Outcome[Assessment], model: Model) -> BuildResult:
