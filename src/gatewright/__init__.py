@@ -12,9 +12,10 @@ if TYPE_CHECKING:
     from gatewright.flows.build import build
     from gatewright.flows.check import check
     from gatewright.flows.doctor import doctor
+    from gatewright.flows.equiv import equiv
     from gatewright.flows.runs import runs
 
-__all__ = ["__version__", "build", "check", "doctor", "runs"]
+__all__ = ["__version__", "build", "check", "doctor", "equiv", "runs"]
 
 
 def __getattr__(name: str) -> object:

@@ -14,6 +14,7 @@ from gatewright.core.version import __version__
 COMMANDS = {
     "build": "Have a model write a design from its specification, and check it.",
     "check": "Lint, simulate or compare, and synthesise a design.",
+    "equiv": "Prove two designs equal, or show a trace on which they differ.",
     "runs": "List past runs, or show one.",
     "doctor": "Show what works on this machine, and how to mend the rest.",
 }

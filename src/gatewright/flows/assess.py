@@ -1,6 +1,6 @@
 """Gather all the evidence on one candidate under one contract."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 from gatewright.checks.base import Check
 from gatewright.checks.checker import Checker
@@ -14,6 +14,7 @@ from gatewright.core.errors import InputError
 from gatewright.core.evidence import Basis, Cause, Evidence, Status
 from gatewright.core.record import Record, digest, replace
 from gatewright.core.source import Code, Source
+from gatewright.flows.compare import accept_simulation, basis_of, compare, require_sound_reference
 from gatewright.flows.oracle import Oracle
 from gatewright.hdl.interface import describe, differences, interface, top_of
 from gatewright.hdl.separate import separate
@@ -50,8 +51,21 @@ class Assessor:
         checker.run.record("contract", contract)
         if contract.testbench and not design:
             self._try_testbench()
+        if contract.reference and not contract.testbench:
+            require_sound_reference(checker, self.oracle)
 
     def assess(self, candidate: Candidate, *, thorough: bool = False) -> Assessment:
+        return self._assess(candidate, lambda design, top: self._examine(design, top, thorough))
+
+    def prove(self, candidate: Candidate) -> Assessment:
+        """Only compare it with the reference, and pass it only on proof. The first evidence is what decided."""
+        if self.contract.testbench:
+            require_sound_reference(self.checker, self.oracle)
+        return self._assess(candidate, self._prove)
+
+    def _assess(
+        self, candidate: Candidate, examine: Callable[[Code, str], tuple[Evidence, list[Evidence]]]
+    ) -> Assessment:
         units, top = dict(self.oracle.units), None
         try:
             units[DESIGN] = load_design(self.checker, self.contract, candidate.sources, self.oracle.private)
@@ -61,13 +75,15 @@ class Assessor:
             evidence = self._only(verdict)
         else:
             top = self._top_of(units[DESIGN].code.text)
-            verdict, evidence = self._examine(units[DESIGN].code, top, thorough)
+            verdict, evidence = examine(units[DESIGN].code, top)
             verdict, *evidence = (locate(each, units) for each in (verdict, *evidence))
         if verdict.status is Status.ERROR:
             raise InputError(verdict.summary)
         basis = (
             Basis.TESTBENCH if verdict.stage == "simulate" and verdict.status in (Status.PASS, Status.FAIL) else None
         )
+        if verdict.stage == "compare":
+            basis = basis_of(verdict)
         found = Assessment(candidate.digest, verdict.status, basis, _summary(verdict, evidence), tuple(evidence), top)
         self.checker.run.record("candidate", candidate)
         self.checker.run.record("assessment", found)
@@ -84,6 +100,9 @@ class Assessor:
         checks: list[Check] = [Synthesise(design, top, sets), Lint(design, top, sets, self.oracle.testbench.text)]
         if not self.contract.testbench:
             synthesis, lint = self.checker.many(checks)
+            if self.contract.reference:
+                verdict = accept_simulation(compare(self.checker, self.oracle, design, top, sets))
+                return verdict, [lint, verdict, synthesis]
             return Evidence("simulate", Status.UNKNOWN, "the design compiles, but nothing has tested it"), [
                 lint,
                 synthesis,
@@ -95,6 +114,12 @@ class Assessor:
         if thorough and verdict.cause not in _FATAL:
             return self._second_opinions(design, top, verdict, evidence)
         return verdict, evidence
+
+    def _prove(self, design: Code, top: str) -> tuple[Evidence, list[Evidence]]:
+        verdict = self.checker.one(Compile(design.text, top))
+        if verdict.status is Status.PASS:
+            verdict = compare(self.checker, self.oracle, design, top, self._parameter_sets(design.text, top))
+        return verdict, [verdict]
 
     def _second_opinions(
         self, design: Code, top: str, verdict: Evidence, evidence: list[Evidence]
@@ -119,7 +144,8 @@ class Assessor:
         return verdict, evidence
 
     def _only(self, verdict: Evidence) -> list[Evidence]:
-        stages = ("lint", *["simulate"] * bool(self.contract.testbench), "synthesise")
+        tests = ["simulate"] if self.contract.testbench else ["compare"] * bool(self.contract.reference)
+        stages = ("lint", *tests, "synthesise")
         skipped = [Evidence(stage, Status.NOT_RUN, "not run") for stage in stages]
         found = [verdict if each.stage == verdict.stage else each for each in skipped]
         return found if verdict.stage in stages else [verdict, *found]

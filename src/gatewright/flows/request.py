@@ -3,17 +3,18 @@
 import os
 from collections.abc import Iterable
 from pathlib import Path
-from typing import TypedDict, cast
+from typing import cast
 
 from gatewright.core.contract import Contract, VerdictRules
 from gatewright.core.errors import InputError
 from gatewright.core.file_list import read_file_lists
+from gatewright.core.input_rules import RuleOptions, read_parameters, read_rules
 from gatewright.core.record import Record
 from gatewright.core.settings import Options, Settings, load_settings
 from gatewright.core.source import Paths, Source, StrPath, as_paths, read_bytes, read_source, read_sources
 
 
-class ContractOptions(TypedDict, total=False):
+class ContractOptions(RuleOptions, total=False):
     """What a design is held to. One path may stand for a list of them."""
 
     testbench: Paths
@@ -57,6 +58,8 @@ def read_request(arguments: Arguments, design: Paths = (), spec: StrPath | None 
         header=None if header is None else read_source(header),
         testbench=read_sources(arguments.get("testbench", ())),
         reference=read_sources(arguments.get("reference", ())),
+        parameters=read_parameters(arguments),
+        inputs=read_rules(arguments),
         include_dirs=tuple(map(os.fspath, include_dirs)),
         defines=(*listed.defines, *([defines] if isinstance(defines, str) else defines)),
         data=tuple(map(os.fspath, data)),

@@ -117,7 +117,7 @@ def _stale_values(block: Node) -> Iterator[str]:
     written: dict[Node, int] = {}
     for assignment in find(body, ExpressionKind.Assignment):
         for target in () if assignment.isNonBlocking else targets(assignment.left):
-            written.setdefault(target, assignment.sourceRange.start.offset)
+            written[target] = min(start := assignment.sourceRange.start.offset, written.get(target, start))
     assigned = {symbol for each in find(body, ExpressionKind.Assignment) for symbol in targets(each.left)}
     declared = {statement.symbol for statement in find(body, StatementKind.VariableDeclaration)}
     for symbol in dict.fromkeys(reads(body)):

@@ -1,0 +1,120 @@
+"""And-inverter graphs: the form in which questions are put to ABC."""
+
+from collections.abc import Iterable, Sequence
+
+# Twice a node's number, plus one if it is inverted.
+Literal = int
+
+FALSE, TRUE = 0, 1
+MAX_NODES = 3_000_000
+
+
+class Unmodelled(Exception):
+    """The message says why a design cannot be turned into a graph that behaves as it does."""
+
+
+class Aig:
+    """Equal gates are made once. Every latch starts at 0."""
+
+    def __init__(self) -> None:
+        self.next: dict[Literal, Literal] = {}  # of each latch
+        self._operands: list[tuple[Literal, Literal] | None] = [None]
+        self._gates: dict[tuple[Literal, Literal], Literal] = {}
+
+    def input(self) -> Literal:
+        self._operands.append(None)
+        return 2 * len(self._operands) - 2
+
+    def latch(self) -> Literal:
+        latch = self.input()
+        self.next[latch] = FALSE
+        return latch
+
+    def both(self, a: Literal, b: Literal) -> Literal:
+        if a < b:
+            a, b = b, a
+        if b == TRUE or a == b:
+            return a
+        if b == FALSE or a ^ b == 1:
+            return FALSE
+        pair = a, b
+        if (gate := self._gates.get(pair)) is None:
+            if len(self._operands) > MAX_NODES:
+                raise Unmodelled(f"the proof would need more than {MAX_NODES:,} gates")
+            gate = self._gates[pair] = 2 * len(self._operands)
+            self._operands.append(pair)
+        return gate
+
+    def either(self, a: Literal, b: Literal) -> Literal:
+        return self.both(a ^ 1, b ^ 1) ^ 1
+
+    def differ(self, a: Literal, b: Literal) -> Literal:
+        inverted, a, b = (a ^ b) & 1, a & ~1, b & ~1
+        return self.either(self.both(a, b ^ 1), self.both(a ^ 1, b)) ^ inverted
+
+    def choose(self, select: Literal, low: Literal, high: Literal) -> Literal:
+        return low if low == high else self.either(self.both(select ^ 1, low), self.both(select, high))
+
+    def any(self, literals: Iterable[Literal]) -> Literal:
+        level = [literal for literal in literals if literal != FALSE] or [FALSE]
+        while len(level) > 1:
+            level = [*map(self.either, level[::2], level[1::2]), *level[len(level) & ~1 :]]
+        return level[0]
+
+    def cone(self, roots: Sequence[Literal]) -> "Cone":
+        """All that `roots` depend on, now or through latches."""
+        seen, todo = {0}, [root >> 1 for root in roots]
+        while todo:
+            if (node := todo.pop()) not in seen:
+                seen.add(node)
+                if pair := self._operands[node]:
+                    todo += (pair[0] >> 1, pair[1] >> 1)
+                elif 2 * node in self.next:
+                    todo.append(self.next[2 * node] >> 1)
+        nodes = [(2 * node, self._operands[node]) for node in sorted(seen)[1:]]
+        return Cone(
+            inputs=[literal for literal, pair in nodes if not pair and literal not in self.next],
+            latches={literal: self.next[literal] for literal, _ in nodes if literal in self.next},
+            gates={literal: pair for literal, pair in nodes if pair},
+            roots=roots,
+        )
+
+
+class Cone:
+    """A part of a graph, numbered as the AIGER format wants it. `inputs` keep their literals in the whole graph."""
+
+    def __init__(
+        self,
+        inputs: list[Literal],
+        latches: dict[Literal, Literal],
+        gates: dict[Literal, tuple[Literal, Literal]],
+        roots: Sequence[Literal],
+    ) -> None:
+        number = {literal: 2 * index for index, literal in enumerate((FALSE, *inputs, *latches, *gates))}
+        self.inputs = inputs
+        self.next = [number[literal & ~1] | literal & 1 for literal in latches.values()]
+        self.gates = [(number[a & ~1] | a & 1, number[b & ~1] | b & 1) for a, b in gates.values()]
+        self.roots = [number[literal & ~1] | literal & 1 for literal in roots]
+
+    def step(self, inputs: Sequence[int], state: Sequence[int], lanes: int = 1) -> tuple[list[int], list[int]]:
+        """The roots' values and the next state. Each bit that is set in `lanes` is a run of its own."""
+        values = [0, lanes]
+        for value in (*inputs, *state):
+            values += (value, value ^ lanes)
+        for a, b in self.gates:
+            value = values[a] & values[b]
+            values += (value, value ^ lanes)
+        return [values[root] for root in self.roots], [values[literal] for literal in self.next]
+
+    def aiger(self) -> bytes:
+        sources = len(self.inputs) + len(self.next)
+        sizes = (sources + len(self.gates), len(self.inputs), len(self.next), len(self.roots), len(self.gates))
+        lines = [f"aig {' '.join(map(str, sizes))}", *map(str, self.next), *map(str, self.roots), ""]
+        content = bytearray("\n".join(lines).encode())
+        for node, (a, b) in enumerate(self.gates, sources + 1):
+            for delta in (2 * node - max(a, b), abs(a - b)):
+                while delta > 127:
+                    content.append(delta & 127 | 128)
+                    delta >>= 7
+                content.append(delta)
+        return bytes(content)

@@ -1,0 +1,200 @@
+"""A design and its reference side by side in one graph, with a signal that is 1 where they differ.
+
+The design's registers start at any value. The reference's start at x, and an output is compared wherever the reference
+then gives 0 or 1. That would hide a register that stays x for ever, so `stuck` finds those, to be started equal.
+"""
+
+import random
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
+from typing import NamedTuple
+
+from gatewright.checks.compare.aig import FALSE, TRUE, Aig, Literal
+from gatewright.checks.compare.cells import ONE, ZERO, Bit, Logic, X
+from gatewright.checks.compare.circuit import Circuit, Pin, Register
+from gatewright.checks.compare.drive import Drive, pins
+from gatewright.checks.compare.machine import Behaviour, behave, only_edge
+
+# The value of each of the graph's inputs in one step. Those left out are 0.
+Frame = Mapping[Literal, int]
+# What registers hold at power-up, by variable and bit.
+PowerUp = dict[Pin, int]
+
+_LANES = 1024
+_FLUSH_STEPS, _FLUSH_WORK = 200, 2_000_000
+
+
+class Circuits(NamedTuple):
+    design: Circuit | None
+    references: Sequence[Circuit]  # two if it has a written x, which is 0 in one of them and 1 in the other
+    legal: Circuit | None = None
+
+
+class Miter:
+    def __init__(
+        self, circuits: Circuits, drive: Drive, equal: Collection[str] = (), *, allow_undefined: bool = False
+    ) -> None:
+        """The reference's variables named in `equal` start as their matches in the design do.
+
+        With `allow_undefined`, the design is to be x where the reference has an x that nobody wrote. With no design,
+        one step is one row of a trace.
+        """
+        self.aig = aig = Aig()
+        self._drive = drive
+        design, references, legal = circuits
+        self._started = aig.latch()
+        aig.next[self._started] = TRUE
+        every = [circuit for circuit in (design, *references, legal) if circuit]
+        self._rising = only_edge(every, set(drive.clocks)) if design else None
+        self._connect(any(register.load != "0" for circuit in every for register in circuit.registers))
+
+        self._free = {
+            (register.variable, register.place): aig.input()
+            for register in (design.registers if design else ())
+            if register.initial == "x"
+        }
+        starts = {(r.variable, r.place): _initial(r)[0] for r in (design.registers if design else ())} | self._free
+        self.matches = _matches(references[0], design) if design else {}
+
+        def reference_start(register: Register) -> Bit:
+            match = starts.get((self.matches.get(register.variable, ""), register.place))
+            if register.initial != "x" or match is None:
+                return _initial(register)
+            return match, FALSE if register.variable in equal else TRUE  # under an x, the match only helps the solver
+
+        # An x that nobody wrote may be any value, so that no design can agree with it.
+        runs = [self._run(each, reference_start, lambda: (aig.input(), FALSE)) for each in references]
+        self._unknown = [pair for run in runs for pair in run.unknown.items()]
+        expected = {pin: _agreed(aig, [run.outputs[pin] for run in runs]) for pin in runs[0].outputs}
+        driven = {pin: _agreed(aig, [run.driven[pin] for run in runs]) for pin in expected}
+        self.compared = {pin: aig.either(expected[pin][1], driven[pin][1]) ^ 1 for pin in expected}
+        self.differs = FALSE
+        if design:
+            actual = self._run(design, lambda r: (starts[r.variable, r.place], FALSE))
+            loose = self._run(references[0], reference_start).outputs if allow_undefined else {}
+            wrong = []
+            for pin, (value, unknown) in actual.outputs.items():
+                other = aig.either(unknown, aig.differ(value, expected[pin][0]))
+                other = aig.choose(loose.get(pin, ZERO)[1], other, unknown ^ 1)
+                floats = aig.either(actual.driven[pin][1], aig.differ(actual.driven[pin][0], driven[pin][0]))
+                wrong.append(aig.both(self.compared[pin], aig.either(floats, aig.both(driven[pin][0], other))))
+            self.differs = aig.any(wrong)
+            runs.append(actual)
+
+        self.legal = TRUE
+        if legal:
+            self._inputs |= expected
+            self.legal = aig.any(aig.either(*kept) ^ 1 for kept in self._run(legal, _initial).outputs.values()) ^ 1
+            # An illegal step changes nothing. Unlike ending the run, this keeps equal registers equal.
+            aig.next = {latch: aig.choose(self.legal, latch, value) for latch, value in aig.next.items()}
+        self.differs = aig.both(self.legal, self.differs)
+        self.race = aig.both(self.legal, aig.any(run.race for run in runs))
+        self.goes_on = aig.both(self.legal, self._started)
+
+    def _connect(self, level_sensitive: bool) -> None:
+        aig, held = self.aig, self._drive.rules.held
+        self._inputs: dict[Pin, Bit] = {
+            (name, bit): (held[name] >> bit & 1 if name in held else aig.input(), FALSE)
+            for name, bit in self._drive.places
+            if (name, bit) not in self._drive.clocks
+        }
+        self._next_clocks: dict[Pin, Bit] = {}
+        for pin in self._drive.clocks:
+            if self._rising is None:
+                level, following = aig.latch(), aig.input()
+                aig.next[level] = following
+            else:  # a step is a whole cycle; one without an edge matters only to latches and asynchronous resets
+                level = FALSE if self._rising else TRUE
+                following = aig.input() if level_sensitive else level ^ 1
+            self._inputs[pin], self._next_clocks[pin] = (level, FALSE), (following, FALSE)
+
+    def _run(
+        self, circuit: Circuit, start: Callable[[Register], Bit], undefined: Callable[[], Bit] = lambda: X
+    ) -> Behaviour:
+        return behave(Logic(self.aig, undefined), circuit, self._inputs, self._next_clocks, self._started, start)
+
+    def stuck(self) -> set[str]:
+        """The reference's variables that still hold an x in the best of many random runs."""
+        unknown = [(register.variable, literal) for register, literal in self._unknown if literal != FALSE]
+        if not any(register.initial == "x" for register, _ in self._unknown):
+            return set()
+        cone = self.aig.cone([literal for _, literal in unknown])
+        draw, lanes = random.Random(0).getrandbits, (1 << _LANES) - 1
+        # In some runs an input is random, in others nearly always 0 or nearly always 1.
+        habits = [(draw(_LANES) | draw(_LANES), draw(_LANES)) for _ in cone.inputs]
+        state = [0] * len(cone.next)
+        for _ in range(max(8, min(_FLUSH_STEPS, _FLUSH_WORK // (len(cone.gates) + 4 * len(habits) + 1)))):
+            inputs = [
+                usual ^ draw(_LANES) & (~steady | draw(_LANES) & draw(_LANES) & draw(_LANES))
+                for steady, usual in habits
+            ]
+            values, state = cone.step(inputs, state, lanes)
+            best, stuck = lanes, set()
+            for value, (name, _) in sorted(zip(values, unknown, strict=True), key=lambda pair: pair[0].bit_count()):
+                if best & ~value:
+                    best &= ~value
+                else:
+                    stuck.add(name)
+            if not stuck:
+                break
+        return stuck
+
+    def trace(self, frames: Sequence[Frame]) -> tuple[list[int], PowerUp]:
+        """The rows of inputs, and the design's power-up values, of a run that ABC found."""
+        places, clock_mask = self._drive.places, self._drive.clock_mask
+        signals = [self._inputs[pin][0] for pin in places] + [bit[0] for bit in self._next_clocks.values()]
+        rows: list[int] = []
+        power_up, level = None, 0
+        for frame, (legal, *values) in zip(frames, self._follow([self.legal, *signals], frames), strict=True):
+            if not legal:
+                continue
+            power_up = power_up or {pin: frame.get(literal, 0) for pin, literal in self._free.items()}
+            row = sum(value << place for value, place in zip(values, places.values(), strict=False))
+            rows.append(row & ~clock_mask | level)
+            if rows[-1] != row:  # the clock returns to where it can make its edge
+                rows.append(row)
+            level = sum(
+                value << places[pin] for pin, value in zip(self._next_clocks, values[len(places) :], strict=True)
+            )
+        return rows, power_up or {}
+
+    def masks(self, rows: Sequence[int]) -> Iterator[list[int]]:
+        """For each row, whether each output bit is compared. The miter must have no design."""
+        places = self._drive.places
+        frames = (
+            {self._inputs[pin][0]: row >> place & 1 for pin, place in places.items()}
+            | {bit[0]: following >> places[pin] & 1 for pin, bit in self._next_clocks.items()}
+            for row, following in zip(rows, [*rows[1:], 0], strict=True)
+        )
+        return self._follow([self.compared[pin] for pin in pins(self._drive.outputs)], frames)
+
+    def _follow(self, signals: Sequence[Literal], frames: Iterable[Frame]) -> Iterator[list[int]]:
+        cone = self.aig.cone(signals)
+        state = [0] * len(cone.next)
+        for frame in frames:
+            values, state = cone.step([frame.get(literal, 0) for literal in cone.inputs], state)
+            yield values
+
+
+def _initial(register: Register) -> Bit:
+    return {"0": ZERO, "1": ONE, "x": X}[register.initial]
+
+
+def _agreed(aig: Aig, copies: Sequence[Bit]) -> Bit:
+    """An x if the value depends on a written x."""
+    first, last = copies[0], copies[-1]
+    return first[0], aig.any((first[1], last[1], aig.differ(first[0], last[0])))
+
+
+def _matches(reference: Circuit, design: Circuit) -> dict[str, str]:
+    """Variables of one width, by name or else in order. A wrong match can cost a proof, but cannot give a false one."""
+    wanted, offered = (
+        {register.variable: circuit.width(register.variable) for register in circuit.registers}
+        for circuit in (reference, design)
+    )
+    matches = {name: name for name, width in wanted.items() if offered.get(name) == width}
+    spare = [name for name in offered if name not in matches]
+    for name, width in wanted.items():
+        if name not in matches and (match := next((each for each in spare if offered[each] == width), None)):
+            matches[name] = match
+            spare.remove(match)
+    return matches

@@ -1,0 +1,141 @@
+"""A design and its reference under one set of parameters, ready to be simulated and proved."""
+
+import time
+from collections.abc import Iterable, Sequence
+from functools import cached_property
+
+from gatewright.checks.compare import legal
+from gatewright.checks.compare.aig import Unmodelled
+from gatewright.checks.compare.bench import Monitor, Response, Setup, Subject, alone, differing, expect, legalise
+from gatewright.checks.compare.circuit import Circuit
+from gatewright.checks.compare.drive import find_drive, pins
+from gatewright.checks.compare.miter import Circuits, Miter, PowerUp
+from gatewright.checks.compare.model import design_circuit, reference_circuits
+from gatewright.checks.compare.prove import Prover
+from gatewright.checks.compare.witness import Witness, register_values, steps
+from gatewright.core.contract import InputRules
+from gatewright.core.errors import InputError
+from gatewright.core.evidence import Limits
+from gatewright.core.record import Record, replace
+from gatewright.core.source import Code
+from gatewright.hdl.interface import Interface
+
+_USUAL_SIZE = 1000
+
+
+class Trial(Record, frozen=True):
+    """Both sides on the same rows."""
+
+    rows: Sequence[int]
+    actual: Response
+    expected: Response
+    witness: Witness | None
+
+
+class Pair:
+    """Raises InputError if the rules do not fit the reference."""
+
+    def __init__(
+        self, design: Subject, reference: Subject, interface: Interface, rules: InputRules, limits: Limits
+    ) -> None:
+        legal.validate(rules, interface)
+        self.design, self.reference = design, reference
+        self._limits, self._deadline = limits, time.monotonic() + limits.seconds
+        self.obstacle: str | None = None  # why there can be no proof
+        references: list[Circuit] = []
+        circuit = watcher = None
+        try:
+            references = reference_circuits(reference, limits)
+        except Unmodelled as error:
+            self.obstacle = f"in the reference, {error}"
+        try:
+            circuit = design_circuit(design, self.limits)
+        except Unmodelled as error:
+            self.obstacle = f"in the design, {error}"
+        read = [*references[:1], *filter(None, [circuit])]
+        unread = [each.code.text for each, found in ((design, circuit), (reference, references)) if not found]
+        self.drive = find_drive(interface.ports, rules, read, unread)
+        self._monitor = legal.monitor(self.drive, interface, reference.code.text, read)
+        if self._monitor:
+            try:
+                watcher = design_circuit(Subject(Code(self._monitor.text), legal.TOP, "rules.sv"), limits)
+            except Unmodelled as error:
+                raise InputError(f"--assume: {error}") from None
+        self._circuits = Circuits(circuit, references, watcher)
+        if self._monitor and (prover := self.prover(with_design=False)):
+            if (example := prover.legal_row()) is None:
+                raise InputError("no inputs obey all the rules given for them, so there is nothing to compare")
+            self._monitor = Monitor(self._monitor.text, self._monitor.rules, example)
+
+    def prover(self, *, allow_undefined: bool = False, with_design: bool = True) -> Prover | None:
+        circuits = self._circuits if with_design else self._circuits._replace(design=None)
+        if not circuits.references or (with_design and not circuits.design):
+            return None
+        try:
+            return Prover(circuits, self.drive, self.limits, allow_undefined=allow_undefined)
+        except Unmodelled as error:
+            self.obstacle = str(error)
+            return None
+
+    @property
+    def limits(self) -> Limits:
+        """The programs share one limit on time."""
+        return replace(self._limits, seconds=max(self._deadline - time.monotonic(), 0.01))
+
+    @property
+    def size(self) -> int:
+        """Roughly what one step costs a simulator."""
+        circuits = [*filter(None, [self._circuits.design]), *self._circuits.references[:1]]
+        return len(self.drive.places) + (sum(len(each.gates) for each in circuits) or _USUAL_SIZE)
+
+    def simulate(self, rows: Sequence[int]) -> Trial:
+        """Run both on `rows`, once these are made legal."""
+        return self.run(
+            legalise(self.reference, self.drive, rows, self._monitor, self.limits) if self._monitor else rows
+        )
+
+    def run(self, rows: Sequence[int], power_up: PowerUp | None = None) -> Trial:
+        """Simulate both. The witness, if there is one, ends at the first difference.
+
+        Given the design's `power_up` values, the reference starts at 0: no value that is compared depends on that.
+        """
+        starts, zeros = {}, {}
+        if power_up is not None:
+            registers = self._circuits.references[0].registers
+            zeros = register_values(self.reference, {(r.variable, r.place): 0 for r in registers if r.initial == "x"})
+            starts = register_values(self.design, power_up)
+        expected = expect(self.reference, self.drive, rows, self._monitor, self.limits, zeros)
+        actual = alone(self.design, self.drive, rows, self.limits, Setup(power_up=starts))
+        suspects = [step for step in range(len(expected.rows)) if differing(actual.rows, expected.rows, step)]
+        wanted: list[str] = []
+        for step, row in enumerate(self._meant(rows, expected.rows[: max(suspects, default=-1) + 1])):
+            wanted.append(row)
+            if places := differing(actual.rows, wanted, step):
+                names = tuple(dict.fromkeys(pins(self.drive.outputs)[place][0] for place in places))
+                witness = Witness(tuple(steps(self.drive, rows, actual.rows, wanted)), names, starts)
+                return Trial(rows, actual, expected, witness)
+        return Trial(rows, actual, expected, None)
+
+    def undefined(self, trial: Trial) -> list[tuple[str, bool]]:
+        """Outputs that end as an x which neither the author nor power-up explains, and whether the design's do too."""
+        if not len(trial.rows) == len(trial.actual.rows) == len(trial.expected.rows) or not self._reference_alone:
+            return []
+        *_, mask = self._reference_alone.masks(trial.rows)
+        last = zip(pins(self.drive.outputs), mask, trial.expected.rows[-1], trial.actual.rows[-1], strict=True)
+        return [(name, got == wanted) for (name, _), compared, wanted, got in last if compared and wanted in "xz"]
+
+    def _meant(self, rows: Sequence[int], expected: Sequence[str]) -> Iterable[str]:
+        """With an x for all that is not compared: a simulator takes `if (x)` as false, and so hides some of them."""
+        if not expected or not self._reference_alone:
+            return expected
+        return (
+            "".join(bit if compared else "x" for bit, compared in zip(row, mask, strict=True))
+            for row, mask in zip(expected, self._reference_alone.masks(rows), strict=False)
+        )
+
+    @cached_property
+    def _reference_alone(self) -> Miter | None:
+        try:
+            return Miter(Circuits(None, self._circuits.references), self.drive) if self._circuits.references else None
+        except Unmodelled:
+            return None

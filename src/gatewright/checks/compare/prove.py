@@ -1,0 +1,103 @@
+"""Ask ABC whether two circuits can differ."""
+
+import time
+from enum import Enum, auto
+from functools import cached_property
+from typing import NamedTuple
+
+from gatewright.checks.compare.aig import FALSE, TRUE, Literal
+from gatewright.checks.compare.drive import Drive
+from gatewright.checks.compare.miter import Circuits, Frame, Miter, PowerUp
+from gatewright.core.evidence import Limits
+from gatewright.core.record import replace
+from gatewright.tools import abc
+
+_GLANCE_DEPTH, _GLANCE_CONFLICTS = 16, 1000  # most differences are this easy, and then need no second run of ABC
+_ANY_DEPTH = 1_000_000
+_SEARCH_SECONDS = 2
+
+
+class Outcome(Enum):
+    EQUAL = auto()
+    DIFFERENT = auto()
+    UNDECIDED = auto()  # the time ran out
+    UNINITIALISED = auto()  # the reference keeps a power-up value, and no match in the design makes them equal
+    RACE = auto()
+
+
+class Finding(NamedTuple):
+    outcome: Outcome
+    rows: list[int] = []
+    power_up: PowerUp = {}
+    shortest: bool = False
+
+
+class Prover:
+    """Raises Unmodelled."""
+
+    def __init__(self, circuits: Circuits, drive: Drive, limits: Limits, *, allow_undefined: bool = False) -> None:
+        self._circuits, self._drive, self._limits = circuits, drive, limits
+        self._miter = Miter(circuits, drive, allow_undefined=allow_undefined)
+        self.allows_undefined = allow_undefined
+        self.stuck: set[str] = set()  # the reference's variables that no input is known to give a value
+
+    def glance(self) -> Finding:
+        """Look for an easy difference. Without registers, that is the whole question."""
+        if not any(circuit and circuit.registers for circuit in (self._circuits.design, *self._circuits.references)):
+            return self.decide(min(_SEARCH_SECONDS, self._limits.proof))
+        return self.shortest(_GLANCE_DEPTH, _GLANCE_CONFLICTS) or Finding(Outcome.UNDECIDED)
+
+    def decide(self, seconds: float) -> Finding:
+        deadline = time.monotonic() + seconds
+        exact = self._miter
+        outcome = Outcome.UNINITIALISED
+        if miter := self._without_lasting_x:
+            outcome, frames = self._reach(miter, miter.differs, deadline - time.monotonic())
+            if outcome is Outcome.EQUAL:
+                race, _ = self._reach(miter, miter.race, deadline - time.monotonic())
+                return Finding(Outcome.RACE if race is Outcome.DIFFERENT else race)
+            if outcome is Outcome.UNDECIDED:
+                return Finding(outcome)
+        if miter is not exact:  # what shows only from equal power-up values is no difference
+            outcome, frames = self._reach(exact, exact.differs, deadline - time.monotonic())
+            if outcome is not Outcome.DIFFERENT:
+                return Finding(Outcome.UNINITIALISED)
+        if len(frames) != 1 and (found := self.shortest(len(frames) or _ANY_DEPTH)):
+            return found
+        return Finding(outcome, *exact.trace(frames), len(frames) == 1) if frames else Finding(Outcome.UNDECIDED)
+
+    def shortest(self, depth: int, conflicts: int = 0) -> Finding | None:
+        """The shortest run that differs, if one of at most `depth` steps is found quickly."""
+        _, frames = self._reach(self._miter, self._miter.differs, _SEARCH_SECONDS, depth, conflicts)
+        return Finding(Outcome.DIFFERENT, *self._miter.trace(frames), shortest=True) if frames else None
+
+    def legal_row(self) -> int | None:
+        """The first row of a legal run of two steps, or None if there is certainly no such run."""
+        outcome, frames = self._reach(self._miter, self._miter.goes_on, self._limits.proof)
+        return None if outcome is Outcome.EQUAL else next(iter(self._miter.trace(frames)[0]), 0)
+
+    @cached_property
+    def _without_lasting_x(self) -> Miter | None:
+        """A miter in which the reference can get rid of every x, with as few registers started equal as will do."""
+        self.stuck = self._miter.stuck()
+        if not self.stuck:
+            return self._miter
+        for equal in (self.stuck, self._miter.matches):
+            miter = Miter(self._circuits, self._drive, equal, allow_undefined=self.allows_undefined)
+            if not miter.stuck():
+                return miter
+        return None
+
+    def _reach(
+        self, miter: Miter, target: Literal, seconds: float, depth: int = 0, conflicts: int = 0
+    ) -> tuple[Outcome, list[Frame]]:
+        """EQUAL if `target` is never 1, or DIFFERENT with a run in which it is."""
+        if target in (FALSE, TRUE):
+            return (Outcome.DIFFERENT, [{}]) if target == TRUE else (Outcome.EQUAL, [])
+        cone = miter.aig.cone([target])
+        limits = replace(self._limits, seconds=min(max(seconds, 0.1), self._limits.seconds))
+        answer = abc.solve(cone.aiger(), limits, depth=depth, conflicts=conflicts)
+        frames: list[Frame] = [dict(zip(cone.inputs, map(int, bits), strict=False)) for bits in answer.run]
+        if answer.reachable is None:
+            return Outcome.UNDECIDED, []
+        return (Outcome.DIFFERENT, frames) if answer.reachable else (Outcome.EQUAL, [])

@@ -1,0 +1,91 @@
+"""Tell the x that an author wrote as a value from those that tools make up, and ready a text for a proof."""
+
+from pyslang.parsing import TokenKind
+from pyslang.syntax import SyntaxKind
+
+from gatewright.hdl.lex import tokens
+from gatewright.hdl.rewrite import Edit, rewrite
+from gatewright.hdl.syntax import Node, ancestors, find, parse, span, tokens_of
+
+_LITERALS = (SyntaxKind.IntegerVectorExpression, SyntaxKind.UnbasedUnsizedLiteralExpression)
+_MATCHING = (
+    *(SyntaxKind.CaseEqualityExpression, SyntaxKind.CaseInequalityExpression, SyntaxKind.InsideExpression),
+    *(SyntaxKind.WildcardEqualityExpression, SyntaxKind.WildcardInequalityExpression),
+)
+_NOT_A_VALUE = (
+    *_MATCHING,
+    *(SyntaxKind.EqualityExpression, SyntaxKind.InequalityExpression, SyntaxKind.ConditionalPredicate),
+    *(SyntaxKind.InitialBlock, SyntaxKind.EnumType),
+)
+_ASSIGNMENTS = (SyntaxKind.AssignmentExpression, SyntaxKind.NonblockingAssignmentExpression)
+_DECLARATIONS = (SyntaxKind.NetDeclaration, SyntaxKind.ParameterDeclaration)
+_HINTS = (TokenKind.UniqueKeyword, TokenKind.Unique0Keyword, TokenKind.PriorityKeyword)
+_COMBINATIONAL = (TokenKind.AlwaysCombKeyword, TokenKind.AlwaysLatchKeyword)
+
+
+def fill_dont_cares(text: str) -> list[str]:
+    """The text with 0 for each x that is assigned as a value, and the text with 1; or just the text, if it has none.
+
+    An x in a pattern, a comparison or an initial value is no don't-care, and stays.
+    """
+    tree = parse(text)
+    literals = [(node, _bits(node)) for node in find(tree.root, *_LITERALS) if "x" in text[slice(*span(node))].lower()]
+    patterns = find(tree.root, *_MATCHING) if literals else []
+    if literals:
+        patterns += [each for item in find(tree.root, SyntaxKind.StandardCaseItem) for each in item.expressions]
+        for declaration in find(tree.root, SyntaxKind.ParameterDeclaration):  # one may be built into a pattern
+            patterns += find(declaration, SyntaxKind.EqualsValueClause)
+    matched = {name for node in patterns if hasattr(node, "sourceRange") for name in _names(text, node)}
+    values = [(node, bits) for node, bits in literals if _is_value(text, node, matched)]
+    if not values:
+        return [text]
+    return [rewrite(text, (Edit(*span(node), bits.replace("x", fill)) for node, bits in values)) for fill in "01"]
+
+
+def as_simulated(text: str, *, keep_hints: bool) -> str:
+    """Leave out the attributes, which only a synthesiser obeys, and let an incomplete `always_comb` be a latch.
+
+    With `keep_hints`, `unique` and `priority` stay, so that a case that breaks their promise gives x.
+    """
+    tree = parse(text)
+    edits = [Edit(*span(node), " ") for node in find(tree.root, SyntaxKind.AttributeInstance)]
+    for token in tokens(text):
+        if token.kind in _COMBINATIONAL:
+            edits.append(Edit(token.start, token.end, "always @* "))
+        elif token.kind in _HINTS and not keep_hints:
+            edits.append(Edit(token.start, token.end, " "))
+    return rewrite(text, edits)
+
+
+def writes_z(text: str) -> bool:
+    """Whether a z is used other than as a wildcard in a case item."""
+    tree = parse(text)
+    items = [each for item in find(tree.root, SyntaxKind.StandardCaseItem) for each in item.expressions]
+    wildcards = {span(each) for each in items if each.kind in _LITERALS}
+    return any("z" in _bits(node) and span(node) not in wildcards for node in find(tree.root, *_LITERALS))
+
+
+def _bits(literal: Node) -> str:
+    if literal.kind == SyntaxKind.UnbasedUnsizedLiteralExpression:
+        return str(literal.literal.rawText).lower()
+    value = literal.value.value
+    digits = "".join(str(value[place]) for place in reversed(range(value.bitWidth)))
+    return f"{value.bitWidth}'{'s' * value.isSigned}b{digits}".lower()
+
+
+def _is_value(text: str, literal: Node, matched: set[str]) -> bool:
+    above = list(ancestors(literal))
+    if any(node.kind in _NOT_A_VALUE for node in above):
+        return False
+    for node in above:
+        if node.kind in _ASSIGNMENTS:
+            return matched.isdisjoint(_names(text, node.left))
+        if node.kind == SyntaxKind.Declarator:
+            return node.parent.kind in _DECLARATIONS and node.name.valueText not in matched
+        if node.kind in (SyntaxKind.ReturnStatement, SyntaxKind.NamedPortConnection, SyntaxKind.OrderedPortConnection):
+            return True
+    return False
+
+
+def _names(text: str, node: Node) -> set[str]:
+    return {token.name for token in tokens_of(text, node) if token.kind is TokenKind.Identifier}
