@@ -9,16 +9,19 @@ from typing import TYPE_CHECKING
 from gatewright.core.version import __version__
 
 if TYPE_CHECKING:
+    from gatewright import bench
     from gatewright.flows.build import build
     from gatewright.flows.check import check
     from gatewright.flows.doctor import doctor
     from gatewright.flows.equiv import equiv
     from gatewright.flows.runs import runs
 
-__all__ = ["__version__", "build", "check", "doctor", "equiv", "runs"]
+__all__ = ["__version__", "bench", "build", "check", "doctor", "equiv", "runs"]
 
 
 def __getattr__(name: str) -> object:
     if name not in __all__:
         raise AttributeError(f"module 'gatewright' has no attribute {name!r}")
+    if name == "bench":
+        return import_module("gatewright.bench")
     return getattr(import_module(f"gatewright.flows.{name}"), name)

@@ -19,6 +19,8 @@ from gatewright.tools.workers import or_die_after
 _SLICE_SECONDS = 0.5
 _PROGRAMS_PER_CHECK = 10  # more than any check runs to their limit
 
+OUT_OF_TIME = "the command's time ran out (--timeout)"
+
 Batch = dict[str, Check]  # by key
 
 
@@ -30,13 +32,14 @@ class Answer(NamedTuple):
 
 def within_deadline(check: Check, limits: Limits, deadline: float) -> tuple[Limits, Evidence]:
     limits = replace(limits, seconds=max(0, min(limits.seconds, deadline - time.time())))
-    if not limits.seconds:
-        return limits, out_of_time(check)
-    return limits, execute(check, limits)
+    found = execute(check, limits) if limits.seconds else None
+    if found is None or (found.cause is Cause.LIMIT and time.time() >= deadline):
+        return replace(limits, seconds=0), out_of_time(check)
+    return limits, found
 
 
 def out_of_time(check: Check) -> Evidence:
-    return check.evidence(Status.UNKNOWN, "the command's time ran out (--timeout)", cause=Cause.LIMIT)
+    return check.evidence(Status.UNKNOWN, OUT_OF_TIME, cause=Cause.LIMIT)
 
 
 def run_batch(batch: Batch, limits: Limits, deadline: float) -> tuple[list[Answer], list[list[str]]]:

@@ -12,6 +12,7 @@ from gatewright.core.errors import BudgetError
 from gatewright.core.evidence import Cause, Evidence, Limits, Status
 from gatewright.core.record import Record, digest, replace
 from gatewright.core.source import Code, Source
+from gatewright.hdl.guard import TamperingError
 from gatewright.hdl.reply import extract_design
 from gatewright.hdl.spelling import spelling
 from gatewright.hdl.syntax import rename_modules
@@ -20,6 +21,8 @@ from gatewright.hdl.wiring import reference_top, wanted_modules
 from gatewright.tools import icarus, yosys
 from gatewright.tools.install import Package
 from gatewright.tools.process import scratch
+
+NO_DESIGN = "the reply holds no finished module"
 
 Files = tuple[tuple[str, bytes], ...]
 
@@ -84,15 +87,21 @@ class Sample(Check, frozen=True):
             return _brief(replace(blank, design=design).run(limits))
         text = _design_in(self.reply, blank.top, self.judge.header)
         if text is None:
-            return self.evidence(Status.FAIL, "the reply holds no finished module", cause=Cause.COMPILE)
+            return self.evidence(Status.FAIL, NO_DESIGN, cause=Cause.COMPILE)
         name = f"design{PurePath(self.judge.testbench.name).suffix}"
         try:
             unit = load_design(Unrecorded(limits), Contract(), [Source(name, text)])
         except SourceError as error:
-            summary = f"the design does not compile: {error}".replace(f"{name}:", f"{DESIGN}:")
-            return self.evidence(Status.FAIL, summary, cause=Cause.COMPILE)
+            found = refused(self, error)
+            return replace(found, summary=found.summary.replace(f"{name}:", f"{DESIGN}:"))
         found = _brief(replace(blank, design=unit.code).run(limits))
         return locate(found, {DESIGN: _named(unit)}) if DESIGN in found.summary else found
+
+
+def refused(check: Check, error: SourceError) -> Evidence:
+    if isinstance(error, TamperingError):
+        return check.evidence(Status.FAIL, str(error), cause=Cause.TAMPERING)
+    return check.evidence(Status.FAIL, f"the design does not compile: {error}", cause=Cause.COMPILE)
 
 
 _design_in = lru_cache(maxsize=128)(extract_design)

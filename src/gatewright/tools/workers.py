@@ -14,7 +14,8 @@ _nowhere: int | None = None  # the null device, opened only in a worker
 
 def local_workers(count: int) -> Executor:
     """The same processes from call to call, or new ones if one has died."""
-    import loky  # unlike multiprocessing, it does not run the caller's script again in each worker
+    # Unlike multiprocessing, it does not run the caller's script again in each worker.
+    import loky  # type: ignore[import-untyped]
 
     executor: Executor = loky.get_reusable_executor(count, timeout=_IDLE_SECONDS, initializer=_become_worker)
     return executor
