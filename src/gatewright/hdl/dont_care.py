@@ -65,6 +65,20 @@ def writes_z(text: str) -> bool:
     return any("z" in _bits(node) and span(node) not in wildcards for node in find(tree.root, *_LITERALS))
 
 
+def unknown_items(text: str) -> list[int]:
+    """Where a case item has an x or z that is no wildcard."""
+    tree, exact = parse(text), {"case": "xz", "casez": "x", "casex": ""}
+    return [
+        span(literal)[0]
+        for item in find(tree.root, SyntaxKind.StandardCaseItem)
+        if item.parent.kind == SyntaxKind.CaseStatement and not item.parent.matchesOrInside.rawText
+        for expression in item.expressions
+        if hasattr(expression, "sourceRange")
+        for literal in find(expression, *_LITERALS)
+        if any(digit in _bits(literal) for digit in exact[item.parent.caseKeyword.rawText])
+    ]
+
+
 def _bits(literal: Node) -> str:
     if literal.kind == SyntaxKind.UnbasedUnsizedLiteralExpression:
         return str(literal.literal.rawText).lower()

@@ -1,14 +1,27 @@
-"""Blocking assignments in clocked processes, whose effect on other processes depends on which of them runs first."""
+"""Where the order of blocking assignments makes a simulator see other values than a synthesised circuit has."""
 
 from collections import defaultdict
 
-from pyslang.ast import ArgumentDirection, EdgeKind, ExpressionKind, StatementKind, SymbolKind, TimingControlKind
+from pyslang.ast import (
+    ArgumentDirection,
+    EdgeKind,
+    ExpressionKind,
+    ProceduralBlockKind,
+    StatementKind,
+    SymbolKind,
+    TimingControlKind,
+    VariableLifetime,
+)
+from pyslang.syntax import SyntaxKind
 
 from gatewright.core.evidence import Diagnostic
 from gatewright.hdl.elaborate import Elaboration, members
 from gatewright.hdl.hazards import reads, targets
-from gatewright.hdl.syntax import Node, find
+from gatewright.hdl.rewrite import Edit, rewrite, wrap
+from gatewright.hdl.syntax import Node, find, span
 
+_ONCE = (ProceduralBlockKind.Initial, ProceduralBlockKind.Final)
+_LOOPS = (StatementKind.ForLoop, StatementKind.ForeachLoop, StatementKind.WhileLoop, StatementKind.RepeatLoop)
 _EDGES = (EdgeKind.PosEdge, EdgeKind.NegEdge, EdgeKind.BothEdges)
 
 
@@ -31,6 +44,44 @@ def races(design: Elaboration) -> list[Diagnostic]:
                 text = f"'{variable.name}' is assigned with = at a clock edge and read by another process, so they race"
                 found[variable] = Diagnostic("warning", text, *design.place(assignment.sourceRange.start), "race")
     return list(found.values())
+
+
+def poison_old_values(text: str, top: str) -> str:
+    """Begin each combinational process by setting to x the variables that it might read before it has assigned them.
+
+    A simulator reads what the last run left there, and a synthesiser what this run will leave.
+    """
+    design, edits = Elaboration(text, [top]), {}
+    for block in (each for instance in design.instances for each in members(instance.body, SymbolKind.ProceduralBlock)):
+        if block.procedureKind in _ONCE or _is_clocked(block):
+            continue
+        body = block.body.stmt if block.body.kind == StatementKind.Timed else block.body
+        start, end = span(body)
+        edits[start] = wrap(start, end)
+        for variable in sorted(_read_early(body) - _counters(block), key=lambda each: each.location.offset):
+            name, place = f"\\{variable.name} ", start
+            if start <= variable.location.offset < end:  # declared inside: it can be set once the declarations end
+                scope = variable.syntax.parent.parent
+                if variable.lifetime != VariableLifetime.Static or scope.kind != SyntaxKind.SequentialBlockStatement:
+                    continue
+                place = next(span(item)[0] for item in scope.items if item.kind.name.endswith("Statement"))
+            poison = f"{name} = '{{default: 'x}}; " if variable.type.isUnpackedArray else f"{{{name}}} = 'x; "
+            edits[start].append(Edit(place, place, poison))
+    return rewrite(text, (edit for group in edits.values() if len(group) > 2 for edit in group))
+
+
+def _read_early(body: Node) -> set[Node]:
+    """The variables with a read that an assignment can follow."""
+    writes = [each for each in find(body, ExpressionKind.Assignment) if not each.isNonBlocking]
+    loops = [span(loop) for loop in find(body, *_LOOPS)]
+    last: dict[Node, int] = {}
+    for write in writes:
+        end = max([span(write)[1], *(stop for start, stop in loops if start <= span(write)[0] < stop)])
+        last |= {variable: max(end, last.get(variable, 0)) for variable in targets(write.left)}
+    lefts = [part for each in writes for part in getattr(each.left, "operands", [each.left])]
+    written = {span(left)[0] for left in lefts}
+    named = find(body, ExpressionKind.NamedValue)
+    return {each.symbol for each in named if span(each)[0] not in written and span(each)[0] < last.get(each.symbol, 0)}
 
 
 def _is_clocked(block: Node) -> bool:

@@ -215,7 +215,7 @@ class _Comparison:
         witness = replace(trial.witness, parameters=self._check.parameters)
         summary, resets = witness.sentence() + self._scope, self._pair.drive.resets
         asserted = (step.inputs[each.name] == "01"[bool(each.active_high)] for each in resets for step in witness.steps)
-        if resets and not any(asserted):
+        if resets and self._pair.drive.clocks and not any(asserted):
             summary += f", before any reset (--reset {resets[0].name} makes every run begin with one)"
         return self._check.evidence(
             Status.FAIL,
@@ -238,6 +238,7 @@ class _Comparison:
             if not objection and not any(row[port.name].strip("x") for row in rows):
                 objection = f"the reference never gave '{port.name}' a value in simulation"
         if objection:
+            objection += f": {unsure[0].sentence}" if unsure and objection is _NOT_SHOWN else ""
             return self._check.evidence(
                 Status.UNKNOWN, objection + self._scope, cause=Cause.UNSUPPORTED, diagnostics=tuple(unsure)
             )

@@ -112,7 +112,8 @@ class Circuit:
         self._enables: dict[Net, Net] = {}
         self.inputs: dict[Net, Pin] = {}
         self.outputs: dict[Pin, Net] = {}
-        for name, port in module.ports.items():
+        for escaped, port in module.ports.items():
+            name = escaped.removeprefix("\\")
             if port.direction == "inout":
                 raise Unmodelled(f"port '{name}' is an inout")
             for place, net in enumerate(port.bits):

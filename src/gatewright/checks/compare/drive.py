@@ -120,8 +120,9 @@ def _resets(circuit: Circuit, names: Sequence[str], expected: Sequence[str]) -> 
             fixed = (bits for bits in data if bits & active in (0, active))
             forced[reset] = sum(data[bits] for bits in fixed if bits & ~active not in (0, lanes ^ active))
     resets: dict[str, Reset] = {}
+    unexplained = not any(count for reset, count in forced.items() if reset.name in expected)
     for rank, (reset, count) in enumerate(forced.most_common()):
-        obvious = rank == 0 and not expected and count > max(1, len(flops) // 2)
+        obvious = rank == 0 and unexplained and count > max(1, len(flops) // 2)
         if reset.asynchronous or obvious or (count and reset.name in expected):
             resets.setdefault(reset.name, reset)
     return resets

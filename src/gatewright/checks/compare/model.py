@@ -1,34 +1,44 @@
 """Read a design into a circuit, and say where that circuit might not behave as the source simulates."""
 
+from collections.abc import Sequence
+
+from pyslang.syntax import SyntaxKind
+
 from gatewright.checks.compare.aig import Unmodelled
 from gatewright.checks.compare.bench import Subject
 from gatewright.checks.compare.circuit import Circuit
+from gatewright.checks.compare.drive import pins
 from gatewright.checks.netlist import elaborate, reading
 from gatewright.core.evidence import Diagnostic, Limits
 from gatewright.core.record import replace
 from gatewright.core.templates import render
-from gatewright.hdl.dont_care import as_simulated, fill_dont_cares
+from gatewright.hdl.dont_care import as_simulated, fill_dont_cares, unknown_items
 from gatewright.hdl.hazards import hazards
+from gatewright.hdl.interface import Port
 from gatewright.hdl.lex import line_of, tokens
-from gatewright.hdl.races import races
+from gatewright.hdl.races import poison_old_values, races
+from gatewright.hdl.syntax import find, parse, span
 from gatewright.hdl.unit import SourceError
 from gatewright.tools import yosys
 from gatewright.tools.process import scratch
 
 # Yosys never sees these calls, although they change a variable.
 _SIDE_EFFECTS = ("$sscanf", "$sformat", "$swrite", "$value$plusargs", "$deposit", "$fscanf", "$fread")
+_ASSERTIONS = (SyntaxKind.ActionBlock, SyntaxKind.ImmediateAssertStatement, SyntaxKind.ImmediateAssumeStatement)
+_WRITES = [kind for kind in SyntaxKind if kind.name.endswith(("AssignmentExpression", "crementExpression"))]
+_MAX_NETLIST_MB = 64
 _HIDDEN = "/* synthesis translate_off */"
 
 
-def design_circuit(design: Subject, limits: Limits) -> Circuit:
+def design_circuit(design: Subject, ports: Sequence[Port], limits: Limits) -> Circuit:
     """Raises Unmodelled."""
-    return _circuit(design, as_simulated(design.code.text, keep_hints=True), limits)
+    return _circuit(design, as_simulated(design.code.text, keep_hints=True), ports, limits)
 
 
-def reference_circuits(reference: Subject, limits: Limits) -> list[Circuit]:
+def reference_circuits(reference: Subject, ports: Sequence[Port], limits: Limits) -> list[Circuit]:
     """One circuit or, if it has don't-cares, one for each way to fill them. Raises Unmodelled."""
     texts = fill_dont_cares(as_simulated(reference.code.text, keep_hints=False))
-    return [_circuit(reference, text, limits) for text in texts]
+    return [_circuit(reference, text, ports, limits) for text in texts]
 
 
 def doubts(subject: Subject) -> list[Diagnostic]:
@@ -37,6 +47,13 @@ def doubts(subject: Subject) -> list[Diagnostic]:
     design = elaborate(text, subject.top, {}, subject.file)
     found = [*hazards(design), *races(design)]
     dropped = [(token.start, token.name) for token in tokens(text) if token.name.startswith(_SIDE_EFFECTS)]
+    tree = parse(text)
+    calls = [each for each in find(tree.root, SyntaxKind.ExpressionStatement) if text[span(each)[0]] == "$"]
+    for node in (*find(tree.root, *_ASSERTIONS), *calls):
+        if find(node, *_WRITES):
+            dropped.append((span(node)[0], "this statement, which assigns a variable"))
+    dropped += [(offset, "this case item, which only an x or z matches") for offset in unknown_items(text)]
+    dropped += [(token.start, "wait") for token in tokens(text) if token.text == "wait"]
     dropped += [(text.index(_HIDDEN), "what follows translate_off")] if _HIDDEN in text else []
     return found + [
         Diagnostic("warning", f"synthesis leaves out {what}", subject.file, line_of(text, offset))
@@ -44,17 +61,24 @@ def doubts(subject: Subject) -> list[Diagnostic]:
     ]
 
 
-def _circuit(subject: Subject, text: str, limits: Limits) -> Circuit:
+def _circuit(subject: Subject, text: str, ports: Sequence[Port], limits: Limits) -> Circuit:
     for error in elaborate(text, subject.top, {}, subject.file).errors:
         raise Unmodelled(error.sentence)
+    text = poison_old_values(text, subject.top)
     try:
         read = reading(replace(subject.code, text=text), subject.top, {}, file=subject.file, memories=False)
     except SourceError as error:
         raise Unmodelled(str(error)) from None
     with scratch(read.files) as folder:
         done = yosys.run_script(folder, render("checks/compare/templates/circuit.ys.j2", read=read.script), limits)
+        netlist = folder / "netlist.json"
+        if done.ok and netlist.stat().st_size > _MAX_NETLIST_MB << 20:
+            raise Unmodelled(f"the netlist is larger than the limit of {_MAX_NETLIST_MB} MB")
         if done.ok:
-            return Circuit((folder / "netlist.json").read_bytes())
+            circuit = Circuit(netlist.read_bytes())
+            if lost := set(pins(ports)).difference(circuit.inputs.values(), circuit.outputs):
+                raise Unmodelled(f"Yosys reads port '{min(lost)[0]}' differently")
+            return circuit
     if done.limit:
         raise Unmodelled(f"Yosys {done.limit}")
     found = next(iter(yosys.errors(done.output)), Diagnostic("error", "it crashed"))

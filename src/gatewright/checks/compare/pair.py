@@ -45,11 +45,11 @@ class Pair:
         references: list[Circuit] = []
         circuit = watcher = None
         try:
-            references = reference_circuits(reference, limits)
+            references = reference_circuits(reference, interface.ports, limits)
         except Unmodelled as error:
             self.obstacle = f"in the reference, {error}"
         try:
-            circuit = design_circuit(design, self.limits)
+            circuit = design_circuit(design, interface.ports, self.limits)
         except Unmodelled as error:
             self.obstacle = f"in the design, {error}"
         read = [*references[:1], *filter(None, [circuit])]
@@ -58,7 +58,7 @@ class Pair:
         self._monitor = legal.monitor(self.drive, interface, reference.code.text, read)
         if self._monitor:
             try:
-                watcher = design_circuit(Subject(Code(self._monitor.text), legal.TOP, "rules.sv"), limits)
+                watcher = design_circuit(Subject(Code(self._monitor.text), legal.TOP, "rules.sv"), (), limits)
             except Unmodelled as error:
                 raise InputError(f"--assume: {error}") from None
         self._circuits = Circuits(circuit, references, watcher)
