@@ -1,6 +1,8 @@
 """Fixtures for every test. Programs are real; each test has its own ledger and working folder."""
 
 import os
+import subprocess
+import sys
 from pathlib import Path
 
 import pytest
@@ -8,6 +10,7 @@ from hypothesis import settings
 
 from gatewright.core.run import start_run
 from gatewright.core.settings import load_settings
+from gatewright.tools import install, verilator
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=50)
 settings.load_profile("seeded")
@@ -49,3 +52,25 @@ def shared():
     if not folder.is_dir():
         pytest.skip("needs the public benchmarks and shared cases in ../shared")
     return folder
+
+
+@pytest.fixture
+def cli():
+    """Runs the real program."""
+
+    def cli(*arguments, cwd=None, env=()):
+        command = [sys.executable, "-m", "gatewright", *map(str, arguments)]
+        return subprocess.run(command, cwd=cwd, env={**os.environ, **dict(env)}, capture_output=True, text=True)
+
+    return cli
+
+
+@pytest.fixture
+def with_verilator():
+    if install.find(verilator.PACKAGE) is None:
+        pytest.skip("Verilator is 1.2 GB; `gatewright doctor --simulator verilator` installs it")
+
+
+@pytest.fixture
+def without_verilator(monkeypatch):
+    monkeypatch.setattr("gatewright.flows.oracle.find", lambda package: None)

@@ -14,6 +14,8 @@ from gatewright.hdl.unit import DESIGN, SourceError, join
 from gatewright.hdl.wiring import Use
 from gatewright.tools import icarus
 
+_MISFITS = ("PortDoesNotExist", "ParameterDoesNotExist", "TooManyPortConnections")
+
 
 class Fault(Enum):
     DESIGN = auto()
@@ -47,7 +49,7 @@ def blame_connection(design: str, oracle: str, output: str) -> Blame:
     own = [each for each in own if each in together]
     mismatches = [each for each in together if each not in own]
     places = {(each.file, each.line) for each in said}
-    if own and (not mismatches or any((each.file, each.line) in places for each in own)):
+    if own and (not mismatches or any((each.file, each.line) in places or each.rule in _MISFITS for each in own)):
         return Blame(Fault.ORACLE, tuple(sorted(own, key=lambda each: (each.file, each.line) not in places)))
     return Blame(Fault.INTERFACE, tuple(mismatches)) if mismatches else Blame(Fault.ICARUS_ON_ORACLE, said)
 

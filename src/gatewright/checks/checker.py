@@ -14,7 +14,7 @@ from gatewright.checks.batches import Answer, Batch, run_batches, within_deadlin
 from gatewright.core.evidence import Evidence, Limits
 from gatewright.core.run import Run
 from gatewright.tools.cluster import cluster
-from gatewright.tools.process import kill_all
+from gatewright.tools.process import stopping
 from gatewright.tools.workers import end_workers, local_workers
 
 T = TypeVar("T")
@@ -120,8 +120,8 @@ def threads(count: int) -> Iterator[Callable[[Callable[[T], U], Sequence[T]], li
     try:
         yield lambda function, items: list(pool.map(function, items))
     except KeyboardInterrupt:
-        pool.shutdown(wait=False, cancel_futures=True)
-        kill_all()
+        with stopping():
+            pool.shutdown(cancel_futures=True)
         raise
     finally:
         pool.shutdown(cancel_futures=True)

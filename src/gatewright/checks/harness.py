@@ -32,6 +32,7 @@ class Ending(Record, frozen=True):
     complained: int
     suspected: int
     summarised: int
+    withheld: int
 
 
 def assemble(design: str, oracle: str, failure_signal: str | None = None, *, one_top: bool = False) -> str:

@@ -74,7 +74,7 @@ class Lint(Check, frozen=True):
             if f"'{name.rpartition('.')[2]}" not in reported:
                 message = f"latch inferred for '{name}' because it is not assigned on all control paths"
                 yield Diagnostic("warning", message, DESIGN, _line(source), "latch")
-        for wires, problem in loops:
+        for wires, problem in loops * all(each.rule != "multiple-drivers" for each in known):  # those join two nets
             if not any(f"'{wire.rpartition('.')[2]}" in reported for wire in wires):
                 message = f"combinational loop through {', '.join(dict.fromkeys(wires)) or 'this logic'}"
                 yield Diagnostic("warning", message, DESIGN, _line(problem), "loop")

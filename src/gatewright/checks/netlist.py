@@ -51,16 +51,18 @@ def reading(
     file: str = DESIGN,
     obey_pragmas: bool = False,
     memories: bool = True,
+    lenient: bool = False,
 ) -> Reading:
     """Unless `obey_pragmas`, Yosys also reads what `translate_off` hides, as a simulator does.
 
     Without `memories`, an array is a row of plain registers and a table is plain logic.
+    `lenient` chooses Yosys's older reader.
     """
     if not re.fullmatch(r"[A-Za-z_][\w$]*", top):
         raise SourceError(f"the top module needs a plain name, not '{top}'")
     text = for_synthesis(specialised(design.text, top, parameters))
     elaborated = Elaboration(text, [top])
-    standard = not elaborated.errors
+    standard = not lenient and not elaborated.errors
     keep_hierarchy = standard and not find(elaborated.root, ExpressionKind.HierarchicalValue)
     if not standard and not obey_pragmas:
         text = text.replace("/* synthesis translate_", "/* ")

@@ -93,10 +93,11 @@ def _load(
 
 def _expand(checker: Runner, defines: Sequence[str], gathered: Gathered, count: int) -> str:
     files = {name: f"{text}\n" for name, text in gathered.files.items()}
+    defined = "".join(map(_define, defines))
     if not any(map(_uses_macros, files.values())):
         return join(files)
     order = (_DEFINES, *list(files)[:count])
-    found = checker.one(Preprocess({**files, _DEFINES: "".join(map(_define, defines))}, order))
+    found = checker.one(Preprocess({**files, _DEFINES: defined}, order))
     if found.status is Status.PASS:
         return found.artifacts["text"] + "\n"
     if found.status is Status.INFRASTRUCTURE_ERROR:

@@ -29,7 +29,15 @@ class Synthesise(Check, frozen=True):
         return next((found for found in each if found.status is not Status.PASS), each[0])
 
     def _run_one(self, parameters: Parameters, limits: Limits) -> Evidence:
-        read = reading(self.design, self.top, parameters, obey_pragmas=True)
+        """The strict reader refuses some styles that synthesisers accept, but the lenient one ignores waits."""
+        found = self._attempt(parameters, limits, lenient=False)
+        if found.diagnostics and not any("timing" in each.message for each in found.diagnostics):
+            second = self._attempt(parameters, limits, lenient=True)
+            return second if second.status is Status.PASS else found
+        return found
+
+    def _attempt(self, parameters: Parameters, limits: Limits, *, lenient: bool) -> Evidence:
+        read = reading(self.design, self.top, parameters, obey_pragmas=True, lenient=lenient)
         setting = f" with {describe(parameters)}" if parameters else ""
         with scratch(read.files) as folder:
             script = render("checks/templates/synthesise.ys.j2", read=read.script, top=self.top)

@@ -1,10 +1,13 @@
 """One run of a design under its testbench on one simulator."""
 
 import re
+import time
+from contextlib import nullcontext, suppress
 from pathlib import Path
 
 from gatewright.checks.admit import admit
 from gatewright.checks.harness import DESIGN_LOG, MONITOR, Ending, assemble, disassemble
+from gatewright.checks.tape import Reel, diverged, tape_for
 from gatewright.checks.verdict import Verdict, read_verdict
 from gatewright.core.contract import VerdictRules
 from gatewright.core.evidence import Cause, Limits, Status
@@ -17,7 +20,6 @@ from gatewright.tools import icarus, verilator
 from gatewright.tools.process import Completed, scratch
 
 _KEPT_LOG = 64_000
-_NOT_LOADED = "Program not runnable"
 # The simulator's own messages about the design, with the line that follows some of them.
 _ABOUT_DESIGN = re.compile(rf"^([A-Z]+): ({re.escape(DESIGN)}:\d+): ?(.*)\n(?: +Time: .*\n)?", re.MULTILINE)
 
@@ -52,18 +54,37 @@ class NotBuiltError(Exception):
 def on_icarus(bench: Bench, limits: Limits, lowered: str | None = None) -> Trial:
     """Raises NotBuiltError, or SourceError if the design is refused. `lowered` runs in the design's place."""
     text = assemble(lowered or bench.design, bench.oracle, bench.rules.failure_signal)
-    with scratch(bench.data) as folder:
-        built = icarus.compile_text(folder, text, [*outline(bench.oracle).roots, MONITOR], limits)
+    tape = tape_for(bench.oracle)
+    reel = tape.reel
+    with suppress(NotBuiltError) if reel.original else nullcontext():
+        if trial := _simulate(bench, text, reel, limits, as_written=not lowered):
+            return trial
+    trial = _simulate(bench, text, Reel(), limits, as_written=not lowered)
+    tape.drop()  # the design builds, so it was the tape that did not fit
+    assert trial
+    return trial
+
+
+def _simulate(bench: Bench, text: str, reel: Reel, limits: Limits, *, as_written: bool) -> Trial | None:
+    """None if the run left the path that `reel` recorded."""
+    with scratch({**bench.data, **reel.files}) as folder:
+        built = icarus.compile_text(folder, reel.splice(text), [*outline(bench.oracle).roots, MONITOR], limits)
         if built.limit:
             return Trial(Verdict(Status.UNKNOWN, f"the compiler {built.limit}", Cause.LIMIT))
         if not built.ok:
             raise NotBuiltError(built.output)
         wired = bench.wiring()
-        admit(bench.design, bench.oracle, wired, None if lowered else built.output, limits)
+        admit(bench.design, bench.oracle, wired, built.output if as_written else None, limits)
+        started = time.monotonic()
         done = icarus.simulate(folder, limits)
-        if done.code and _NOT_LOADED in done.output[-200:] and MONITOR not in done.output:
+        if done.code > 0 and not done.limit and MONITOR not in done.output:  # it refused to load the program
             raise NotBuiltError(done.output)
-        return _read(done, folder, bench, wired)
+        if diverged(done.output):
+            return None
+        trial = _read(done, folder, bench, wired)
+        if (trial.verdict.otherwise or trial.verdict).status is Status.PASS:
+            tape_for(bench.oracle).keep(reel, folder, time.monotonic() - started)
+        return trial
 
 
 def on_verilator(bench: Bench, limits: Limits) -> Trial:

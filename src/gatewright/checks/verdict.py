@@ -16,7 +16,7 @@ from gatewright.hdl.wording import Meaning, meaning
 EXCERPT_LINES = 12
 
 _LONGEST_LINE = 2000
-_SEVERE = re.compile(r"(?:ERROR|FATAL): \S+:\d+:|%(?:Error|Fatal)")
+_SEVERE = re.compile(r"(?:ERROR|FATAL): \S+:\d+:|%(?:Error|Fatal)|\$readmem file not found")
 _ADVICE = "say how it reports with --pass and --fail"
 
 
@@ -47,6 +47,8 @@ def read_verdict(
     told = rules.passes is not None and any(map(re.compile(rules.passes).search, lines))
     if rules.passes is not None and not told:
         verdict = Verdict(Status.FAIL, f"no line matches the pass pattern {rules.passes!r}", Cause.MISMATCH, last)
+    elif not told and _withholds_success(said, ending, testbench):
+        verdict = Verdict(Status.FAIL, "the testbench withheld its line of success", Cause.MISMATCH, last)
     elif not told and (reason := _unreadable(said, ending, testbench, wiring, rules)):
         verdict = Verdict(Status.UNKNOWN, reason, Cause.UNREADABLE, last)
     else:
@@ -67,6 +69,13 @@ def _sort_by_meaning(lines: list[str], ports: frozenset[str], rules: VerdictRule
             continue
         said[found].append(line)
     return said
+
+
+def _withholds_success(said: dict[Meaning, list[str]], ending: Ending, testbench: Testbench) -> bool:
+    left_early = (
+        ending.suspected and testbench.promises_praise and not said[Meaning.SUCCESS] and not said[Meaning.CLEAN_TALLY]
+    )
+    return bool(left_early or (ending.withheld > 0 and testbench.summary_is_verdict))
 
 
 def _cut_short(said: dict[Meaning, list[str]], ending: Ending, testbench: Testbench, told: bool) -> str | None:
@@ -95,13 +104,16 @@ def _unreadable(
     summed_up = bool(ending.summarised or (said[Meaning.CLEAN_TALLY] and Role.TALLY in roles))
     praised = bool(said[Meaning.SUCCESS] or said[Meaning.CLEAN_TALLY])
     can_fail = rules.fails is not None or not roles.isdisjoint({Role.ALARM, Role.COMPLAINT, Role.SUMMARY, Role.TALLY})
-    if wiring.observed and wiring.observed.isdisjoint(testbench.judged):
-        return "the testbench checks nothing: it only prints the design's outputs, or ignores them"
-    if not can_fail and not (Role.SUSPECT in roles and praised):
-        return f"the testbench has no check whose failure could be recognised; {_ADVICE}"
+    checks_outputs = rules.fails is not None or not wiring.observed or testbench.judges(wiring.observed)
+    if not checks_outputs or not (can_fail or (Role.SUSPECT in roles and praised)):
+        return f"the testbench has no recognisable check of the design's outputs; if it does check them, {_ADVICE}"
     if said[Meaning.NOTHING_RAN]:
         return f"the testbench checked nothing: {said[Meaning.NOTHING_RAN][0].strip()}"
-    if (Role.SUMMARY in roles and not ending.summarised) or (testbench.promises_praise and not praised):
+    if (
+        ending.withheld > 0
+        or (Role.SUMMARY in roles and not ending.summarised)
+        or (testbench.promises_praise and not praised)
+    ):
         return f"the testbench did not print its line of success; {_ADVICE}"
     if summed_up:
         return None

@@ -41,7 +41,7 @@ common = group(
     click.option(
         "--model",
         metavar="M",
-        help="local[:REPO], openai:NAME, anthropic:NAME, google:NAME, command:PROGRAM, replay:FILE or none.",
+        help="local[:REPO|FILE.gguf], openai:NAME, anthropic:NAME, google:NAME, command:PROGRAM, replay:FILE or none.",
     ),
     as_json,
 )

@@ -91,6 +91,11 @@ class Assessor:
 
     def _examine(self, design: Code, top: str, thorough: bool) -> tuple[Evidence, list[Evidence]]:
         """The evidence that decides the status, and all the evidence."""
+        declared = outline(design.text).modules
+        if top not in declared and not self.contract.testbench and not has_syntax_errors(design.text):
+            summary = f"the design must declare module '{top}', but declares {', '.join(map(repr, declared)) or 'none'}"
+            misnamed = Evidence("interface", Status.FAIL, summary, Cause.INTERFACE)
+            return misnamed, self._only(misnamed)
         compiled = self.checker.one(Compile(design.text, top))
         if compiled.status is not Status.PASS and not (compiled.status is Status.FAIL and self.contract.testbench):
             return compiled, self._only(compiled)

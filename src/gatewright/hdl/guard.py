@@ -22,10 +22,10 @@ _HARMLESS = re.compile(
     r"|readmem[bh]|sformatf?|swrite[bho]?|sscanf|(test|value)\$plusargs|past|rose|fell|stable|changed|sampled"
     r"|setup|hold|setuphold|recovery|removal|recrem|(time|full)?skew|period|width|nochange)"
 )
-_PRINT = re.compile(r"\$(f?)((?:display|write|strobe|monitor)[bho]?)")
+_PRINT = re.compile(r"\$(f?)((?:display|write|strobe)[bho]?)")
 _SEVERITY = re.compile(r"\$(info|warning|error)")
 _ENDING = re.compile(r"\$(finish|stop|exit|finish_and_return)")
-_DROPPED = re.compile(r"\$(dump\w+|timeformat|printtimescale|monitoro(n|ff)|fflush|fclose|writemem[bh])")
+_DROPPED = re.compile(r"\$(dump\w+|timeformat|printtimescale|f?monitor\w*|fflush|fclose|writemem[bh])")
 _REACHING = re.compile(r"\$(root|system|deposit|f\w+|ungetc|rewind|c\d*|assert\w+|sdf_annotate|ivl\w+|urandom_range)")
 _KEYWORDS = {TokenKind.ForceKeyword, TokenKind.ReleaseKeyword, TokenKind.BindKeyword}
 

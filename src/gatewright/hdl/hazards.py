@@ -49,7 +49,7 @@ def without_temporal_assertions(text: str) -> tuple[str, list[int]]:
     tree = parse(text)
     immediate = find(tree.root, SyntaxKind.ImmediateAssertStatement, SyntaxKind.ImmediateAssumeStatement)
     checks = [*find(tree.root, *_TEMPORAL), *(node for node in immediate if node.delay)]
-    edits = []
+    edits = [Edit(*span(node.label), "") for node in immediate if node.label and not node.delay]  # nor has it labels
     for node in (*checks, *find(tree.root, *_TEMPORAL_SUPPORT)):
         is_member = node.parent.kind in (SyntaxKind.ConcurrentAssertionMember, SyntaxKind.ImmediateAssertionMember)
         edits.append(
@@ -66,6 +66,9 @@ def for_synthesis(text: str) -> str:
         first = tokens_of(text, node)[0].text
         if first.startswith("$") and not first.startswith(("$readmem", "$unit", "$cast")):
             edits.append(Edit(*span(node), ";"))
+    for node in find(tree.root, SyntaxKind.InvocationExpression):
+        if tokens_of(text, node)[0].text == "$fopen":
+            edits.append(Edit(*span(node), "0"))
     for node in find(tree.root, *_DELAYS):
         waits = [up.timingControl.kind for up in ancestors(node) if up.kind == SyntaxKind.TimingControlStatement]
         if node.parent.kind != SyntaxKind.TimingControlStatement or any(kind not in _DELAYS for kind in waits):

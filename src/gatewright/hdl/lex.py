@@ -38,17 +38,17 @@ def tokens(text: str) -> tuple[Token, ...]:
     manager, allocator, diagnostics, options = SourceManager(), BumpAllocator(), Diagnostics(), LexerOptions()
     options.maxErrors = len(text) + 1  # past this it would skip the rest of the text
     lex = Lexer(manager.assignText(one_byte_each(text)), allocator, diagnostics, manager, options).lex
-    found, end_of_file = [], TokenKind.EndOfFile
+    found, end_of_file, new = [], TokenKind.EndOfFile, tuple.__new__  # `Token(...)` would cost a call in Python
     while (kind := (token := lex()).kind) is not end_of_file:
         start = token.location.offset
-        found.append(Token(kind, text[start : start + len(token.rawText)], start))
+        found.append(new(Token, (kind, text[start : start + len(token.rawText)], start)))
     return tuple(found)
 
 
 @lru_cache(maxsize=64)
 def words(text: str) -> frozenset[str]:
     """Every name, keyword and operator in `text`."""
-    return frozenset(token.name for token in tokens(text))
+    return frozenset(word.removeprefix("\\") for word in {token[1] for token in tokens(text)})
 
 
 def line_of(text: str, offset: int) -> int:

@@ -7,7 +7,7 @@ from pyslang.syntax import SyntaxKind
 
 from gatewright.core.record import Record
 from gatewright.hdl.reports import LOOPS, callee
-from gatewright.hdl.syntax import Node, ancestors, find, tokens_of
+from gatewright.hdl.syntax import SUBROUTINES, Node, ancestors, find, subroutine_name, tokens_of
 
 _ALWAYS = (SyntaxKind.AlwaysBlock, SyntaxKind.AlwaysFFBlock, SyntaxKind.AlwaysCombBlock, SyntaxKind.AlwaysLatchBlock)
 _WAITS = frozenset({"#", "@", "wait"})
@@ -35,8 +35,7 @@ class Calls:
     def __init__(self, text: str, root: Node, wanted: Callable[[Node, str], bool]) -> None:
         self._text, self._wanted = text, wanted
         self.tasks: set[str] = set()
-        declared = find(root, SyntaxKind.TaskDeclaration, SyntaxKind.FunctionDeclaration)
-        bodies = [(node.prototype.name.getLastToken().valueText, node) for node in declared]
+        bodies = [(subroutine_name(node), node) for node in find(root, *SUBROUTINES)]
         while more := {name for name, body in bodies if name not in self.tasks and self.within(body)}:
             self.tasks |= more
 

@@ -7,18 +7,20 @@ from pyslang.parsing import TokenKind
 from pyslang.syntax import SyntaxKind
 
 from gatewright.core.record import Record
-from gatewright.hdl.syntax import Node, ancestors, find, span, tokens_of
+from gatewright.hdl.syntax import Node, ancestors, find, names_in, span, tokens_of
 from gatewright.hdl.wording import Meaning, meaning
 
-ENDINGS = frozenset({"$finish", "$stop", "$exit"})
+ENDINGS = frozenset({"$finish", "$stop", "$exit", "$finish_and_return"})
 LOOPS = (
     *(SyntaxKind.ForLoopStatement, SyntaxKind.ForeachLoopStatement, SyntaxKind.LoopStatement),
     *(SyntaxKind.ForeverStatement, SyntaxKind.DoWhileStatement),
 )
 
 _PRINT = re.compile(r"\$(f?(display|write|strobe)[bho]?|info|warning)")
+_NO_WORDS = re.compile(r"\\(033|x1[bB])\[[\d;]*m|%[01]?b")  # colours, and bits, which are no count
 _PLACEHOLDER = re.compile(r"%-?\d*(\.\d+)?[a-zA-Z]")
 _ASSERTIONS = (SyntaxKind.ImmediateAssertStatement, SyntaxKind.ImmediateAssumeStatement)
+_COUNTER = re.compile(r"err|fail|pass|match|success|correct|wrong|bad|problem|ok\b", re.IGNORECASE)
 _COMPARES_VALUES = re.compile(r"\b(exp(ected)?|want(ed)?|got|actual)\b", re.IGNORECASE)
 
 
@@ -56,6 +58,7 @@ def find_reports(text: str, root: Node, wired: frozenset[str], printing_tasks: s
         span(branch) for node, _ in calls if Meaning.SUCCESS in said.get(span(node), ()) if (branch := _guard(node)[1])
     }
     reports = [Report(Role.ALARM, node, node, None) for node in find(root, *_ASSERTIONS) if not node.action.elseClause]
+    reports += [Report(Role.ALARM, node, None, None) for node in find(root, SyntaxKind.AssertPropertyStatement)]
     for node, name in calls:
         check, branch = _guard(node)
         meanings = said.get(span(node), set())
@@ -65,7 +68,7 @@ def find_reports(text: str, root: Node, wired: frozenset[str], printing_tasks: s
         differs = check is not None and _runs_on_difference(text, check, branch)
         alarming = not meanings.isdisjoint({Meaning.FAILURE, Meaning.WORRY})
         role = None
-        if name in ("$error", "$fatal"):
+        if name in ("$error", "$fatal", "$finish_and_return"):
             role = Role.ALARM
         elif Meaning.SUCCESS in meanings:
             role = Role.TALLY if alarming else Role.SUMMARY if _sums_up(text, check, wired) else Role.PRAISE
@@ -75,8 +78,14 @@ def find_reports(text: str, root: Node, wired: frozenset[str], printing_tasks: s
             role = Role.TALLY
         elif Meaning.FAILURE in meanings or (alarming and check is not None):
             role = Role.ALARM
-        elif differs and span(branch) not in praised and (meanings or name in ENDINGS or name in printing_tasks):
-            role = Role.COMPLAINT if _COMPARES_VALUES.search(" ".join(_strings(text, node))) else Role.SUSPECT
+        elif (
+            check
+            and differs
+            and span(branch) not in praised
+            and (meanings or name in ENDINGS or name in printing_tasks)
+        ):
+            plain = check.kind in _ASSERTIONS or _COMPARES_VALUES.search(" ".join(_strings(text, node)))
+            role = Role.COMPLAINT if plain else Role.SUSPECT
         if role:
             reports.append(Report(role, node, check, branch))
     return reports
@@ -88,7 +97,7 @@ def is_print(name: str) -> bool:
 
 def _strings(text: str, node: Node) -> list[str]:
     literals = (token.text[1:-1] for token in tokens_of(text, node) if token.kind is TokenKind.StringLiteral)
-    return [line for literal in literals for line in literal.replace("\\t", " ").split("\\n")]
+    return [line for literal in literals for line in _NO_WORDS.sub("?", literal.replace("\\t", " ")).split("\\n")]
 
 
 def _meanings(text: str, node: Node) -> set[Meaning]:
@@ -128,7 +137,21 @@ def _runs_on_difference(text: str, check: Node, branch: Node) -> bool:
 def _sums_up(text: str, check: Node | None, wired: frozenset[str]) -> bool:
     if check is None or any(up.kind in LOOPS for up in ancestors(check)):
         return False
-    condition = tokens_of(text, check.expr if check.kind in _ASSERTIONS else check.predicate)
-    names = {token.name for token in condition if token.kind is TokenKind.Identifier}
+    names = names_in(text, _condition(check))
     task = next((up for up in ancestors(check) if up.kind == SyntaxKind.TaskDeclaration), None)
-    return names.isdisjoint(wired) and (task is None or not ENDINGS.isdisjoint(t.text for t in tokens_of(text, task)))
+    arguments = find(task, SyntaxKind.FunctionPort, SyntaxKind.PortDeclaration) if task else []
+    return names.isdisjoint(wired) and all(names.isdisjoint(names_in(text, each)) for each in arguments)
+
+
+def tests_a_counter(text: str, report: Report) -> bool:
+    """Whether its condition reads like a verdict, as `errors == 0` does and `VERBOSE` does not."""
+    return all(_COUNTER.search(name) for name in names_in(text, _condition(report.check)))
+
+
+def has_alternative(report: Report) -> bool:
+    """Whether its check does something else when it does not run."""
+    return report.check is not None and (len(_branches(report.check)) > 1 or report.check.kind in _ASSERTIONS)
+
+
+def _condition(check: Node) -> Node:
+    return check.expr if check.kind in _ASSERTIONS else check.predicate

@@ -9,6 +9,7 @@ from gatewright.hdl.lex import tokens, words
 from gatewright.hdl.rewrite import Edit, rewrite
 from gatewright.hdl.syntax import (
     MODULES,
+    SUBROUTINES,
     Node,
     find,
     has_syntax_errors,
@@ -16,10 +17,9 @@ from gatewright.hdl.syntax import (
     parse,
     rename_modules,
     span,
+    subroutine_name,
     tokens_of,
 )
-
-_SUBROUTINES = (SyntaxKind.TaskDeclaration, SyntaxKind.FunctionDeclaration)
 
 
 def separate(design: str, oracle: str) -> tuple[str, str]:
@@ -32,7 +32,7 @@ def separate(design: str, oracle: str) -> tuple[str, str]:
         repeats = [node for node in _top_level(oracle_tree.root) if spelled.pop(_spelling(oracle, node), None)]
         oracle = rewrite(oracle, (Edit(*span(node), "") for node in repeats))
         # A task outside every module would take the place of one that the testbench finds by looking upward.
-        taken = {_name(node) for node in spelled.values() if node.kind in _SUBROUTINES} & visible_names(oracle)
+        taken = {subroutine_name(node) for node in spelled.values() if node.kind in SUBROUTINES} & visible_names(oracle)
         design = rewrite(design, (Edit(t.start, t.end, f"\\{t.name}_ ") for t in tokens(design) if t.name in taken))
     theirs = outline(oracle).modules
     return rename_modules(
@@ -50,7 +50,7 @@ def visible_names(oracle: str) -> frozenset[str]:
     return frozenset(
         [
             *outline(oracle).declared,
-            *(_name(node) for node in find(tree.root, *_SUBROUTINES)),
+            *(subroutine_name(node) for node in find(tree.root, *SUBROUTINES)),
             *(node.name.valueText for node in find(tree.root, SyntaxKind.NamedBlockClause, SyntaxKind.NamedLabel)),
             *(token.name for token in shared if token.kind is TokenKind.Identifier),
         ]
@@ -63,7 +63,3 @@ def _top_level(root: Node) -> list[Node]:
 
 def _spelling(text: str, node: Node) -> tuple[str, ...]:
     return tuple(token.text for token in tokens_of(text, node))
-
-
-def _name(subroutine: Node) -> str:
-    return str(subroutine.prototype.name.getLastToken().valueText)

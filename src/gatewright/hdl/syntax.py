@@ -20,6 +20,7 @@ Node = Any
 
 MODULES = (SyntaxKind.ModuleDeclaration, SyntaxKind.ProgramDeclaration)
 DEFINITIONS = (*MODULES, SyntaxKind.InterfaceDeclaration, SyntaxKind.PackageDeclaration, SyntaxKind.UdpDeclaration)
+SUBROUTINES = (SyntaxKind.TaskDeclaration, SyntaxKind.FunctionDeclaration)
 
 
 class Outline(Record, frozen=True):
@@ -64,6 +65,14 @@ def tokens_of(text: str, node: Node) -> tuple[Token, ...]:
     found = tokens(text)
     first, last = (bisect_left(found, offset, key=lambda token: token.start) for offset in span(node))
     return found[first:last]
+
+
+def names_in(text: str, node: Node) -> frozenset[str]:
+    return frozenset(token.name for token in tokens_of(text, node) if token.kind is TokenKind.Identifier)
+
+
+def subroutine_name(subroutine: Node) -> str:
+    return str(subroutine.prototype.name.getLastToken().valueText)
 
 
 def name_token(definition: Node) -> Node:

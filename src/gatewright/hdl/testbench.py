@@ -3,15 +3,15 @@
 from functools import lru_cache
 from typing import NamedTuple
 
-from pyslang.parsing import TokenKind
 from pyslang.syntax import SyntaxKind
 
 from gatewright.core.record import Record
+from gatewright.hdl.influence import Flow, depends_on, flows, reached
 from gatewright.hdl.lex import argument_ends, tokens
 from gatewright.hdl.processes import Calls, Pace, Process, find_processes
-from gatewright.hdl.reports import ENDINGS, Report, Role, callee, find_reports, is_print
+from gatewright.hdl.reports import ENDINGS, Report, Role, find_reports, has_alternative, is_print, tests_a_counter
 from gatewright.hdl.rewrite import Edit, rewrite, wrap
-from gatewright.hdl.syntax import Node, ancestors, find, has_syntax_errors, outline, parse, span, tokens_of
+from gatewright.hdl.syntax import Node, ancestors, find, has_syntax_errors, names_in, outline, parse, span, tokens_of
 
 # Probes are variables whose names begin with this. Each run swaps it for a prefix that its design cannot guess.
 PROBE = "gatewright_probe"
@@ -35,7 +35,12 @@ class Testbench(Record, frozen=True):
     roles: frozenset[Role]  # of its reports, leaving out a watchdog's alarm
     counts_checks: bool  # the probe `checked` is set by every one of its checks
     promises_praise: bool  # a complete run prints a line of success
-    judged: frozenset[str]  # every name that it uses for more than wiring and printing
+    summary_is_verdict: bool  # to withhold a line of success is to report a failure
+    flows: tuple[Flow, ...]
+    judged: frozenset[str]  # the names that decide whether its reports run, or what they say
+
+    def judges(self, outputs: frozenset[str]) -> bool:
+        return not self.judged.isdisjoint(reached(self.flows, outputs))
 
 
 class _Probe(NamedTuple):
@@ -49,7 +54,7 @@ def read_testbench(text: str) -> Testbench:
     tree = parse(text)
     root = tree.root
     designs = [n for n in find(root, SyntaxKind.HierarchyInstantiation) if n.type.valueText in outline(text).undefined]
-    wired = frozenset(t.name for node in designs for t in tokens_of(text, node) if t.kind is TokenKind.Identifier)
+    wired = frozenset(name for node in designs for name in names_in(text, node))
     reports = find_reports(text, root, wired, Calls(text, root, lambda _, name: is_print(name)).tasks)
     processes = find_processes(text, root)
     enders, probes = _watch_processes(text, root, processes, reports)
@@ -62,6 +67,12 @@ def read_testbench(text: str) -> Testbench:
     probes += [
         _Probe(check, f"{PROBE}_checked = 1;") for check in {span(c): c for c in checks if c is not None}.values()
     ]
+    # A success that is printed only on a condition, with nothing to say otherwise, fails by its absence.
+    endless = {span(process.node) for process in processes if process.pace is Pace.ENDLESS}
+    optional = [r for r in reports if _may_be_withheld(text, r, wired) and not _inside(r.statement, endless)]
+    for report in {span(r.check): r for r in optional}.values():
+        probes.append(_Probe(report.check, f"{PROBE}_withheld = {PROBE}_withheld + 1;"))
+        probes.append(_Probe(report.statement, f"{PROBE}_withheld = {PROBE}_withheld - 1;"))
 
     def probed(node: Node | None) -> bool:
         return (
@@ -72,9 +83,11 @@ def read_testbench(text: str) -> Testbench:
         text=_mark_endings(_insert(text, [probe for probe in probes if probed(probe.statement)])),
         enders=tuple(enders),
         roles=frozenset(r.role for r in reports if r.role not in _FLAGS or probed(r.statement) or r.role in _FAILING),
-        counts_checks=all(map(probed, checks)),
+        counts_checks=bool(checks) and all(map(probed, checks)),
         promises_praise=any(r.role is Role.PRAISE and r.check is None for r in reports),
-        judged=_judged(text, root, designs),
+        summary_is_verdict=all(tests_a_counter(text, report) for report in optional),
+        flows=flows(text, root),
+        judged=frozenset(name for r in reports if r.role is not Role.PRAISE for name in depends_on(text, r.statement)),
     )
 
 
@@ -99,6 +112,12 @@ def _watch_processes(
     return enders, probes
 
 
+def _may_be_withheld(text: str, report: Report, wired: frozenset[str]) -> bool:
+    if report.role not in (Role.SUMMARY, Role.PRAISE) or report.check is None or has_alternative(report):
+        return False
+    return tests_a_counter(text, report) or not wired.isdisjoint(depends_on(text, report.statement))
+
+
 def _ends_next(text: str, statement: Node) -> bool:
     return not ENDINGS.isdisjoint(token.text for token in tokens_of(text, statement.parent))
 
@@ -120,18 +139,7 @@ def _mark_endings(text: str) -> str:
         if token.text in ENDINGS:
             ends = argument_ends(found, index)
             semicolon = text.find(";", ends[-1].end if ends else token.end)
-            edits.append(Edit(token.start, semicolon + 1, f'begin $display("{PROBE} finished"); $finish(0); end'))
+            edits += wrap(token.start, semicolon + 1, f'$display("{PROBE} finished");')
+            if token.text != "$finish_and_return":
+                edits.append(Edit(token.start, semicolon, "$finish(0)"))
     return rewrite(text, edits)
-
-
-def _judged(text: str, root: Node, designs: list[Node]) -> frozenset[str]:
-    idle = [token for node in designs for token in tokens_of(text, node)]
-    for node in find(root, SyntaxKind.ExpressionStatement):
-        found = tokens_of(text, node)
-        if callee(text, node).startswith("$") and not any(
-            token.text in ("==", "===", "!=", "!==", "?") for token in found
-        ):
-            idle += found
-    for declaration in find(root, SyntaxKind.NetDeclaration, SyntaxKind.DataDeclaration):
-        idle += [token for node in find(declaration, SyntaxKind.Declarator) for token in tokens_of(text, node)[:1]]
-    return frozenset(token.name for token in set(tokens(text)).difference(idle))

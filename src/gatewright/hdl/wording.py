@@ -59,7 +59,7 @@ _FAILURE = _pattern(
     | ^[^a-z]* (?:(?:[munp]?s|at|time|t)\b[^a-z]*){0,3} (?:error|mismatch|fatal)
       (?: \s*[:!\]=-] | \s*$ | \ (?:at|in|on|for)\b | \ +\d )"""
 )
-_WORRY = _pattern(rf"\b(?:{_FAULTS}|{_FAULT}|unexpected|violation|should\ be|differs?)(?!\w)")
+_WORRY = _pattern(rf"\b(?:{_FAULTS}|{_FAULT}|unexpected|violation|should\ be|differs?|but\ not)(?!\w)")
 _SUCCESS = _pattern(
     r"""\b(?:passed|success|successful|successfully|succeeded)\b | (?-i:(?<![A-Za-z])(?:PASS(?:ED)?|OK)\b)
     | (?<![a-z-])(?<!low\ )(?<!high\ ) pass \s* (?:$|[^\w\s-])
@@ -72,7 +72,7 @@ _TIMEOUT = _pattern(r"(?<![a-z])(?:time-?\ ?out|timed[\ -]?out|watchdog|deadlock
 _ANNOUNCEMENT = _pattern(r"^\W*(?:\d+\W+)?(?:testing|checking|starting|running|verifying|injecting)\b[^:!]*$")
 _ANY_SIGN = _pattern(
     r"err|fail|fatal|match|pass|succe|correct|ok|good|wrong|bad|time|dog|lock|bail|prob|viol|bug|miscom|unexp|inval"
-    r"|should|differ|score|checked|run|[✗✘❌✓✔✅]"
+    r"|should|but|differ|score|checked|run|[✗✘❌✓✔✅]"
 )
 
 

@@ -29,7 +29,9 @@ _GENERATION = (
 )
 _FILE_MB, _WAVEFORM_MB = 64, 4096
 _VPI_MODULES = ("system", "v2005_math", "v2009")
-_MESSAGE = re.compile(r"^(?:ERROR: )?(\S+?):(\d+): +(?:(?:vvp\.tgt )?([Ee]rror|warning|sorry|): )?(.*)", re.MULTILINE)
+_MESSAGE = re.compile(
+    r"^(?:ERROR: |SORRY: )?(\S+?):(\d+): +(?:(?:vvp\.tgt )?([Ee]rror|warning|sorry|): )?(.*)", re.MULTILINE
+)
 _PAUSE = r"\*\* VVP Stop\(0\) \*\*\n\*\* Flushing.*\n\*\* Current simulation time is (\d+) ticks.\n"
 _RESUME = r"(?:> )?(?:cont\n)?(?:\*\* Continue \*\*\n)?"
 

@@ -9,6 +9,7 @@ import signal
 import subprocess
 import sys
 import tempfile
+import threading
 import time
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
@@ -26,6 +27,7 @@ Watcher = Callable[[Process, bytearray], str | None]
 
 _WATCH_INTERVAL = 0.5
 _running: set[Process] = set()
+_stopping = threading.Event()
 
 
 class Completed(Record, frozen=True):
@@ -77,6 +79,8 @@ def run(
         )
         _running.add(process)
         _limit_resources(process.pid, limits, file_mb)
+        if _stopping.is_set():
+            _kill(process)
         return process
 
     try:
@@ -104,6 +108,17 @@ def kill_all() -> None:
     """End the programs of every thread, so that an interrupted command need not wait for them."""
     for process in list(_running):
         _kill(process)
+
+
+@contextmanager
+def stopping() -> Iterator[None]:
+    """Also end each program that a thread starts while it is being waited for."""
+    _stopping.set()
+    try:
+        kill_all()
+        yield
+    finally:
+        _stopping.clear()
 
 
 def _collect(process: Process, limits: Limits, watcher: Watcher | None) -> tuple[bytearray, str | None]:

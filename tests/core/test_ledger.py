@@ -1,0 +1,52 @@
+import sqlite3
+from contextlib import closing
+
+import pytest
+
+from gatewright.core.errors import InputError
+from gatewright.core.evidence import Evidence, Limits, Result, Status
+from gatewright.core.ledger import Ledger
+from gatewright.core.run import start_run
+from gatewright.core.settings import load_settings
+
+
+@pytest.mark.parametrize(
+    ("status", "seconds", "reused"),
+    [
+        (Status.PASS, 99, True),
+        (Status.FAIL, 99, True),
+        (Status.UNKNOWN, 10, True),
+        (Status.UNKNOWN, 5, True),
+        (Status.UNKNOWN, 11, False),
+        (Status.INFRASTRUCTURE_ERROR, 5, False),
+    ],
+)
+def test_evidence_is_reused_only_if_a_new_run_could_not_do_better(run, status, seconds, reused):
+    found = Evidence("simulate", status, "")
+    run.ledger.add_evidence([("key", Limits(seconds=10), found)])
+    assert run.ledger.evidence("key", Limits(seconds=seconds)) == (found if reused else None)
+
+
+def test_the_home_folder_ignores_itself_in_git(run, tmp_path):
+    assert (tmp_path / ".gatewright/.gitignore").read_text() == "*\n"
+
+
+def test_a_ledger_from_a_newer_release_is_left_alone(tmp_path):
+    Ledger(tmp_path).close()
+    with closing(sqlite3.connect(tmp_path / "ledger.sqlite")) as db:
+        db.execute("PRAGMA user_version = 99")
+    with pytest.raises(InputError, match="newer Gatewright"):
+        Ledger(tmp_path)
+
+
+def test_only_a_run_that_was_cut_off_is_resumed():
+    def start():
+        return start_run("build", load_settings({}), resume_key="same")
+
+    with start() as live, start() as beside:
+        assert beside.id != live.id
+    with start() as resumed:
+        assert (resumed.id, resumed.resumed) == (beside.id, True)
+        resumed.finish(Result(status=Status.PASS, summary=""))
+    with start() as fresh:
+        assert not fresh.resumed
