@@ -5,8 +5,8 @@ READY := .venv/.ready
 .PHONY: example test lint lock
 
 example: $(READY)
-	$(BIN)/gatewright build examples/serial_divider/spec.md --testbench examples/serial_divider/testbench.sv \
-		--model replay:examples/serial_divider/replies.jsonl
+	$(BIN)/gatewright build examples/crc16/spec.md --testbench examples/crc16/testbench.sv \
+		--model replay:examples/crc16/replies.jsonl
 
 test: $(READY)
 	$(BIN)/pytest -n auto
