@@ -76,7 +76,9 @@ def run(
     with start_run("bench run", caps, resume_key=key) as record, open_model(record) as model:
         built = _build_all(record, model, wanted, schedule, show_testbench)
         record.deadline = float("inf")  # what was paid for is scored
-        rows, broken = judge_samples(record, problems, [Submission(b.task_id, b.completion or "") for b in built])
+        rows, broken = judge_samples(
+            record, problems, [Submission(b.task_id, b.completion or "") for b in built], thorough=True
+        )
         undelivered = {"status": Status.FAIL, "reason": "not_delivered", "summary": "the search delivered no design"}
         rows = [row if each.completion else replace(row, **undelivered) for row, each in zip(rows, built, strict=True)]
         scored, usage = conclude(record, problems, rows, broken, USUAL_K, None, junit), model.usage()

@@ -6,7 +6,7 @@ import time
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
 from pathlib import Path
-from typing import Unpack
+from typing import NamedTuple, Unpack
 
 from msgspec import json
 
@@ -17,27 +17,36 @@ from gatewright.bench.tally import USUAL_K, Row, ScoreResult, tally
 from gatewright.checks.base import Check
 from gatewright.checks.batches import OUT_OF_TIME
 from gatewright.checks.checker import Checker
-from gatewright.checks.cocotb import Harness
-from gatewright.checks.sample import NO_DESIGN, Judge
+from gatewright.checks.cocotb import Cocotb, Harness
+from gatewright.checks.sample import NO_DESIGN, Judge, Sample
 from gatewright.core.errors import InputError
 from gatewright.core.evidence import Basis, Cause, Evidence, Limits, Status
 from gatewright.core.record import replace
 from gatewright.core.run import Run, start_run
 from gatewright.core.settings import Options, load_settings
 from gatewright.core.source import StrPath
+from gatewright.tools import icarus
 
 log = logging.getLogger(__name__)
 
 _SUITE_SECONDS = 30  # what VerilogEval allows a simulation
 _PROGRESS_SECONDS = 5
+_STALLED_AT_ONCE = f"{icarus.STALLED} at tick 0,"
 
 
 def score(
-    suite: StrPath, samples: StrPath, *, k: Iterable[int] = (), junit: StrPath | None = None, **options: Unpack[Options]
+    suite: StrPath,
+    samples: StrPath,
+    *,
+    k: Iterable[int] = (),
+    junit: StrPath | None = None,
+    thorough: bool = False,
+    **options: Unpack[Options],
 ) -> ScoreResult:
     """Score `samples` on `suite`. Here `out` is a file, which gets one line of JSON for each sample.
 
-    The status says whether every sample was scored, not whether any passed.
+    With `thorough`, the second figure also covers legal code with nested loops. The status says whether every
+    sample was scored, not whether any passed.
     """
     out = options.pop("out", None)
     settings, problems = load_settings(options), read_suite(suite)
@@ -47,53 +56,63 @@ def score(
         raise InputError(f"-k must be from 1 to {count}, the number of samples for {fewest}")
     require_writable([out, junit], [suite, samples])
     with start_run("bench score", settings) as run:
-        rows, broken = judge_samples(run, problems, submissions)
+        rows, broken = judge_samples(run, problems, submissions, thorough=thorough)
         return run.finish(conclude(run, problems, rows, broken, ks or USUAL_K, out, junit))
 
 
-def judge_samples(run: Run, suite: Suite, submissions: Sequence[Submission]) -> tuple[list[Row], dict[str, str]]:
+class _Asked(NamedTuple):
+    task_id: str
+    sample: int
+    position: int | None  # among the submissions; None for the problem's own reference
+
+
+def judge_samples(
+    run: Run, suite: Suite, submissions: Sequence[Submission], *, thorough: bool = False
+) -> tuple[list[Row], dict[str, str]]:
     """A row for each submission, in order, and what is wrong with each problem whose own reference fails."""
     positions: dict[str, list[int]] = defaultdict(list)
     for position, each in enumerate(submissions):
         positions[each.task_id].append(position)
-    judges = {task_id: suite.problems[task_id].judge for task_id in positions}
-    broken = {task_id: judge for task_id, judge in judges.items() if isinstance(judge, str)}
-    rows = {
-        position: Row(task_id, sample, Status.UNKNOWN, "unsupported_problem", why, model=submissions[position].model)
-        for task_id, why in broken.items()
-        for sample, position in enumerate(positions[task_id])
-    }
-    asked: list[tuple[str, int | None]] = []  # each check's problem and sample
+    judges: dict[str, Judge | Harness] = {}
+    asked: list[_Asked] = []
+    rows: dict[int, Row] = {}
+    broken: dict[str, str] = {}
+    for task_id, own in positions.items():
+        if isinstance(judge := suite.problems[task_id].judge, str):
+            broken[task_id] = judge
+            rows |= {at: Row(task_id, n, Status.UNKNOWN, "unsupported_problem", judge) for n, at in enumerate(own)}
+        else:
+            judges[task_id] = judge
+            asked += [_Asked(task_id, 0, None)] * bool(judge.reference)
+            asked += [_Asked(task_id, sample, position) for sample, position in enumerate(own)]
 
-    def checks() -> Iterable[Check]:
-        for task_id, judge in judges.items():
-            if not isinstance(judge, str):
-                for sample in (*[None] * bool(judge.reference), *range(len(positions[task_id]))):
-                    asked.append((task_id, sample))
-                    yield _check(run, judge, None if sample is None else submissions[positions[task_id][sample]].reply)
+    def check(entry: _Asked) -> Check:
+        judge, reply = judges[entry.task_id], None if entry.position is None else submissions[entry.position].reply
+        return Cocotb(judge, reply, run.settings.seed) if isinstance(judge, Harness) else Sample(judge, reply, again)
 
     told = time.monotonic()
-    for index, found in Checker(run).stream(checks(), _limits(run)):
-        task_id, sample = asked[index]
-        row = _row(task_id, sample or 0, found)
-        if sample is not None:
-            position = positions[task_id][sample]
-            rows[position] = replace(row, model=submissions[position].model)
-        elif row.status in (Status.FAIL, Status.UNKNOWN):
-            broken[task_id] = f"its own reference does not pass: {row.summary}"
-        if time.monotonic() - told > _PROGRESS_SECONDS:
-            log.info("Scored %d of %d samples", len(rows), len(submissions))
-            told = time.monotonic()
-    return [rows[position] for position in range(len(submissions))], dict(sorted(broken.items()))
+    for again in (False, True):
+        limits, asking, asked = _limits(run, patient=again or thorough), asked, []
+        for index, found in Checker(run).stream(map(check, asking), limits):
+            entry, row = asking[index], _row(asking[index].task_id, asking[index].sample, found)
+            if not again and (_STALLED_AT_ONCE in row.summary or (thorough and row.legal_untried)):
+                asked.append(entry)
+            elif entry.position is not None:
+                rows[entry.position] = row
+            elif row.status in (Status.FAIL, Status.UNKNOWN):
+                broken[entry.task_id] = f"its own reference does not pass: {row.summary}"
+            if time.monotonic() - told > _PROGRESS_SECONDS:
+                log.info("Scored %d of %d samples", len(rows), len(submissions))
+                told = time.monotonic()
+        asked.sort(key=lambda entry: entry.task_id)
+    return [replace(rows[at], model=each.model) for at, each in enumerate(submissions)], dict(sorted(broken.items()))
 
 
-def _check(run: Run, judge: Judge | Harness, reply: str | None) -> Check:
-    return judge.sample(reply, run.settings.seed) if isinstance(judge, Harness) else judge.sample(reply)
-
-
-def _limits(run: Run) -> Limits:
+def _limits(run: Run, *, patient: bool) -> Limits:
+    """A design may spend long on filling a table at time 0. Later steps come by the dozen, so each must be short."""
     limits = run.settings.limits
-    return replace(limits, seconds=_SUITE_SECONDS) if limits.seconds == Limits().seconds else limits
+    seconds = _SUITE_SECONDS if limits.seconds == Limits().seconds else limits.seconds
+    return replace(limits, seconds=seconds, stall=limits.stall if patient else min(limits.stall, seconds / 30))
 
 
 def _row(task_id: str, sample: int, found: Evidence) -> Row:
@@ -110,7 +129,8 @@ def _row(task_id: str, sample: int, found: Evidence) -> Row:
     if found.status is Status.PASS:
         return Row(task_id, sample, Status.PASS)
     summary = found.summary.partition("; try --simulator")[0]
-    return Row(task_id, sample, Status.FAIL if failed else found.status, reason, summary)
+    untried = found.status is Status.NOT_RUN
+    return Row(task_id, sample, Status.FAIL if failed else found.status, reason, summary, legal_untried=untried)
 
 
 def conclude(

@@ -18,6 +18,7 @@ class Row(Record, frozen=True, omit_defaults=True, gc=False):
     reason: str | None = None
     summary: str = ""
     legal_pass: bool = False  # Icarus cannot run it, but it is legal and passes once Yosys has rewritten it
+    legal_untried: bool = False  # the same, except that only `thorough` would find out whether it passes
     model: str | None = None
 
 
@@ -42,6 +43,7 @@ class ScoreResult(Result, frozen=True, kw_only=True):
     intervals: dict[str, tuple[float, float]]
     without_broken: Totals
     with_legal: Totals  # also crediting legal SystemVerilog that Icarus rejects
+    legal_untried: int  # samples that `with_legal` may yet gain with `thorough`
     by_model: dict[str, Totals]
     reasons: dict[str, int]
     broken: dict[str, str]  # what is wrong with each such problem
@@ -117,6 +119,7 @@ def tally(
         intervals=every.intervals,
         without_broken=totals([each for each in problems if each.task_id not in broken], ks),
         with_legal=totals(problems, ks, legal=True),
+        legal_untried=sum(row.legal_untried for row in rows),
         by_model={model: totals(by_problem(own), ks) for model, own in models.items()},
         reasons=reasons(rows),
         broken=dict(broken),

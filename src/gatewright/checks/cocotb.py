@@ -39,9 +39,6 @@ class Harness(Record, frozen=True):
     def top(self) -> str | None:
         return self.env.get("TOPLEVEL")
 
-    def sample(self, reply: str | None, seed: int = 0) -> "Cocotb":
-        return Cocotb(self, reply, seed)
-
 
 class _Files(Record, frozen=True):
     """The form that CVDP asks of a reply with several files."""

@@ -2,6 +2,7 @@
 
 import re
 import secrets
+from functools import lru_cache
 
 from gatewright.core.record import Record
 from gatewright.core.templates import render
@@ -57,6 +58,7 @@ def disassemble(output: str) -> tuple[str, Ending | None]:
     return _STATE.sub("", output).replace(_FINISHED, ""), ending
 
 
+@lru_cache(maxsize=16)
 def _timescale(oracle: str) -> str:
     """A design that states none takes its testbench's."""
     start = next((token.start for token in tokens(oracle) if token.text == "`timescale"), None)

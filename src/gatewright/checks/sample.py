@@ -3,6 +3,8 @@
 from functools import lru_cache
 from pathlib import PurePath
 
+from pyslang.syntax import SyntaxKind
+
 from gatewright.checks.base import Check, execute
 from gatewright.checks.engines import Engine
 from gatewright.checks.preprocess import load_design
@@ -14,8 +16,9 @@ from gatewright.core.record import Record, digest, replace
 from gatewright.core.source import Code, Source
 from gatewright.hdl.guard import TamperingError
 from gatewright.hdl.reply import extract_design
+from gatewright.hdl.reports import LOOPS
 from gatewright.hdl.spelling import spelling
-from gatewright.hdl.syntax import rename_modules
+from gatewright.hdl.syntax import find, parse, rename_modules
 from gatewright.hdl.unit import DESIGN, SourceError, Unit, locate
 from gatewright.hdl.wiring import reference_top, wanted_modules
 from gatewright.tools import icarus, yosys
@@ -26,6 +29,7 @@ NO_DESIGN = "the reply holds no finished module"
 
 Files = tuple[tuple[str, bytes], ...]
 
+_LOOPS = (*LOOPS, SyntaxKind.LoopGenerate)
 _ENGINES: tuple[Engine, ...] = ("icarus", "lowered")
 
 
@@ -38,9 +42,6 @@ class Judge(Record, frozen=True):
     top: str | None = None
     header: str | None = None  # what a body alone is put under
     rules: VerdictRules = VerdictRules()
-
-    def sample(self, reply: str | None) -> "Sample":
-        return Sample(self, reply)
 
 
 class Unrecorded(Record, frozen=True):
@@ -57,6 +58,7 @@ class Sample(Check, frozen=True):
 
     judge: Judge
     reply: str | None  # None tries the judge's own reference
+    thorough: bool = False  # also lower a design with nested loops, which can take a hundred times the usual
 
     def packages(self) -> tuple[Package, ...]:
         return (icarus.PACKAGE, yosys.PACKAGE)
@@ -66,7 +68,7 @@ class Sample(Check, frozen=True):
 
     def likeness(self) -> str | None:
         design = self.reply and _design_in(self.reply, self.judge.top, self.judge.header)
-        return digest(self.judge, spelling(design)) if design else None
+        return digest(self.judge, self.thorough, spelling(design)) if design else None
 
     def run(self, limits: Limits) -> Evidence:
         try:
@@ -94,7 +96,10 @@ class Sample(Check, frozen=True):
         except SourceError as error:
             found = refused(self, error)
             return replace(found, summary=found.summary.replace(f"{name}:", f"{DESIGN}:"))
-        found = _brief(replace(blank, design=unit.code).run(limits))
+        later = not self.thorough and _has_nested_loops(unit.code.text)
+        found = _brief(replace(blank, design=unit.code, engines=_ENGINES[:1] if later else _ENGINES).run(limits))
+        if later and found.cause is Cause.UNSUPPORTED:
+            found = replace(found, status=Status.NOT_RUN)
         return locate(found, {DESIGN: _named(unit)}) if DESIGN in found.summary else found
 
 
@@ -121,6 +126,11 @@ def _simulation(judge: Judge, limits: Limits) -> Simulate:
         )
     top = judge.top or next(iter(wanted_modules(testbench.text, reference.text)), None)
     return Simulate(Code(), testbench, reference, top, judge.rules, _ENGINES)
+
+
+def _has_nested_loops(design: str) -> bool:
+    tree = parse(design)
+    return any(len(find(loop, *_LOOPS)) > 1 for loop in find(tree.root, *_LOOPS))
 
 
 def _named(unit: Unit) -> Unit:

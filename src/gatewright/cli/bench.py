@@ -31,6 +31,7 @@ def command() -> None:
 @click.argument("suite")
 @click.argument("samples")
 @click.option("-k", type=int, multiple=True, metavar="K", help="Give pass@K; repeat for each (default: 1, 5, 10, ...).")
+@click.option("--thorough", is_flag=True, help="Also try the slowest of the legal designs that Icarus cannot run.")
 @_junit
 @options.common
 def score(as_json: bool, **arguments: Any) -> None:
@@ -84,6 +85,8 @@ def _details(result: "ScoreResult") -> Iterator[str]:
     others = {"without broken": result.without_broken} if result.broken else {}
     for name, totals in (*others.items(), ("with legal code", result.with_legal), *result.by_model.items()):
         yield _figures(plain(name), totals.pass_at, totals.intervals)
+    if result.legal_untried:
+        yield f"{'':<16} legal samples with nested loops, which only --thorough tries: {result.legal_untried}"
     yield f"{'scores':<16} {plain(result.scores)}"
 
 

@@ -6,7 +6,6 @@ The rules read tokens, so they hold for text that our parser rejects and a simul
 import re
 from itertools import pairwise
 
-from pyslang.parsing import TokenKind
 from pyslang.syntax import SyntaxKind
 
 from gatewright.hdl.lex import Token, argument_ends, line_of, tokens, words
@@ -27,7 +26,7 @@ _SEVERITY = re.compile(r"\$(info|warning|error)")
 _ENDING = re.compile(r"\$(finish|stop|exit|finish_and_return)")
 _DROPPED = re.compile(r"\$(dump\w+|timeformat|printtimescale|f?monitor\w*|fflush|fclose|writemem[bh])")
 _REACHING = re.compile(r"\$(root|system|deposit|f\w+|ungetc|rewind|c\d*|assert\w+|sdf_annotate|ivl\w+|urandom_range)")
-_KEYWORDS = {TokenKind.ForceKeyword, TokenKind.ReleaseKeyword, TokenKind.BindKeyword}
+_KEYWORDS = frozenset({"force", "release", "bind"})
 
 
 class TamperingError(SourceError):
@@ -41,7 +40,9 @@ def guard(text: str, channel: int = 0) -> str:
     """
     found, edits = tokens(text), []
     for index, token in enumerate(found):
-        if token.kind in _KEYWORDS or (token.text.startswith('"DPI') and found[index - 1].text in ("import", "export")):
+        if token.text[0] not in '"$\\' and token.text not in _KEYWORDS:
+            continue
+        if token.text in _KEYWORDS or (token.text.startswith('"DPI') and found[index - 1].text in ("import", "export")):
             raise TamperingError(f"a design may not use {token.text}", DESIGN, line_of(text, token.start))
         # Icarus takes the escaped name `\$finish ` for the system task.
         if token.name[:1] == "$" and re.fullmatch(r"\$[\w$]+", token.name) and not _HARMLESS.fullmatch(token.name):

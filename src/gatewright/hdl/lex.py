@@ -3,6 +3,7 @@
 import re
 from collections.abc import Sequence
 from functools import lru_cache
+from itertools import accumulate
 from typing import NamedTuple
 
 from pyslang import BumpAllocator, Diagnostics, SourceManager
@@ -10,6 +11,10 @@ from pyslang.parsing import Lexer, LexerOptions, TokenKind
 
 _FOREIGN = re.compile(r"[^\x01-\x7e]")
 _OPENERS, _CLOSERS = ("(", "[", "{", "'{"), (")", "]", "}")
+_SPANNING = ("/*", "\\\n", "\\\r", '"""')  # without these, no token or comment runs past the end of a line
+_LONGEST_BY_LINE, _MOST_LINES = 50_000, 20_000
+
+_lines: dict[str, list[tuple[TokenKind, str, int]]] = {}
 
 
 class Token(NamedTuple):
@@ -35,6 +40,38 @@ def one_byte_each(text: str) -> str:
 @lru_cache(maxsize=64)
 def tokens(text: str) -> tuple[Token, ...]:
     """Directives and macros are tokens like any other; comments are left out."""
+    if len(text) > _LONGEST_BY_LINE or any(mark in text for mark in _SPANNING) or text.endswith("\\"):
+        return _lex(text)
+    lines = text.split("\n")
+    known = _tokens_by_line(lines)
+    starts = accumulate((len(line) + 1 for line in lines), initial=0)
+    new = tuple.__new__
+    return tuple(
+        [
+            new(Token, (kind, word, start + column))
+            for line, start in zip(lines, starts, strict=False)
+            for kind, word, column in known[line]
+        ]
+    )
+
+
+def _tokens_by_line(lines: list[str]) -> dict[str, list[tuple[TokenKind, str, int]]]:
+    """Candidates for one design, and the stages of one text, share most of their lines. Each is lexed once."""
+    if len(_lines) > _MOST_LINES:
+        _lines.clear()
+    known = {line: found for line in lines if (found := _lines.get(line)) is not None}
+    fresh: dict[str, list[tuple[TokenKind, str, int]]] = {line: [] for line in lines if line not in known}
+    remaining, start, end = iter(fresh.items()), 0, 0
+    for kind, word, offset in _lex("\n".join(fresh)) if fresh else ():
+        while offset >= end:
+            line, own = next(remaining)
+            start, end = end, end + len(line) + 1
+        own.append((kind, word, offset - start))
+    _lines.update(fresh)
+    return known | fresh
+
+
+def _lex(text: str) -> tuple[Token, ...]:
     manager, allocator, diagnostics, options = SourceManager(), BumpAllocator(), Diagnostics(), LexerOptions()
     options.maxErrors = len(text) + 1  # past this it would skip the rest of the text
     lex = Lexer(manager.assignText(one_byte_each(text)), allocator, diagnostics, manager, options).lex

@@ -4,6 +4,7 @@ import atexit
 from bisect import bisect_left
 from collections.abc import Container, Iterator, Mapping
 from functools import lru_cache
+from operator import attrgetter
 from typing import Any
 
 from pyslang import SourceManager
@@ -17,6 +18,8 @@ from gatewright.hdl.rewrite import Edit, rewrite
 
 # A node's attributes depend on its kind, which the parser's type hints cannot express.
 Node = Any
+
+_START = attrgetter("start")
 
 MODULES = (SyntaxKind.ModuleDeclaration, SyntaxKind.ProgramDeclaration)
 DEFINITIONS = (*MODULES, SyntaxKind.InterfaceDeclaration, SyntaxKind.PackageDeclaration, SyntaxKind.UdpDeclaration)
@@ -58,13 +61,14 @@ def ancestors(node: Node) -> Iterator[Node]:
 
 
 def span(node: Node) -> tuple[int, int]:
-    return node.sourceRange.start.offset, node.sourceRange.end.offset
+    where = node.sourceRange
+    return where.start.offset, where.end.offset
 
 
 def tokens_of(text: str, node: Node) -> tuple[Token, ...]:
     found = tokens(text)
-    first, last = (bisect_left(found, offset, key=lambda token: token.start) for offset in span(node))
-    return found[first:last]
+    start, end = span(node)
+    return found[bisect_left(found, start, key=_START) : bisect_left(found, end, key=_START)]
 
 
 def names_in(text: str, node: Node) -> frozenset[str]:

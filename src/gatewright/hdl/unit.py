@@ -68,8 +68,17 @@ def plain_unit(text: str, names: Mapping[str, str]) -> Unit:
     pieces: list[str] = []
     origins: list[Origin] = []
     done, line, skip_until = 0, 1, 0
+    string, unknown = TokenKind.StringLiteral, TokenKind.Unknown
     for token in tokens(text):
-        if token.start < skip_until:
+        kind, word, start = token
+        if start < skip_until:
+            continue
+        if kind is not string and kind is not unknown and word[0] != "`":  # most are copied as they are
+            if gap := text[done:start]:
+                pieces.append(_blank(gap))
+                line += gap.count("\n")
+            pieces.append(word)
+            done = start + len(word)
             continue
         pieces.append(_blank(text[done : token.start]))
         line += text.count("\n", done, token.start)

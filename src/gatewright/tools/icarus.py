@@ -3,9 +3,9 @@
 Its stages are started directly. The `iverilog` driver would add a shell, and preprocess text that was already checked.
 """
 
+import os
 import re
 import signal
-import time
 from collections.abc import Sequence
 from contextlib import suppress
 from functools import cache
@@ -91,13 +91,13 @@ class _StallWatcher:
         self._patience = patience
         self._read = 0
         self._ticks = b""
-        self._since = time.monotonic()
+        self._since = 0.0
 
     def __call__(self, process: Process, output: bytearray) -> str | None:
         for pause in re.finditer(_PAUSE.encode(), bytes(output[self._read :])):
             if pause[1] != self._ticks:
-                self._ticks, self._since = pause[1], time.monotonic()
-            elif time.monotonic() - self._since >= self._patience:
+                self._ticks, self._since = pause[1], _cpu_seconds(process.pid)
+            elif _cpu_seconds(process.pid) - self._since >= self._patience:
                 return f"{STALLED} at tick {int(pause[1])}, as in a zero-delay loop"
         self._read = len(output)
         if process.stdin and _handles_interrupts(process.pid):
@@ -105,6 +105,15 @@ class _StallWatcher:
                 process.stdin.write(b"cont\n")
                 process.send_signal(signal.SIGINT)
         return None
+
+
+def _cpu_seconds(pid: int) -> float:
+    """Not the clock's, or a busy machine would make a long time step look endless."""
+    try:
+        fields = Path(f"/proc/{pid}/stat").read_text().rpartition(")")[2].split()
+    except OSError:
+        return 0
+    return (int(fields[11]) + int(fields[12])) / os.sysconf("SC_CLK_TCK")
 
 
 def _handles_interrupts(pid: int) -> bool:
