@@ -14,28 +14,6 @@ from gatewright.hdl.interface import interface
 
 PORTS = "input [2:0] a, input signed [2:0] b, input c, output [{}:0] y"
 BINARY = [*"+-*&|^<>", "~^", "<<", ">>", ">>>", "<<<", "<=", ">=", "==", "!=", "===", "!==", "&&", "||"]
-    "+",
-    "-",
-    "*",
-    "&",
-    "|",
-    "^",
-    "~^",
-    "<<",
-    ">>",
-    ">>>",
-    "<<<",
-    "<",
-    "<=",
-    ">",
-    ">=",
-    "==",
-    "!=",
-    "===",
-    "!==",
-    "&&",
-    "||",
-]
 FORMS = [
     *(f"({{0}} {operator} {{1}})" for operator in BINARY),
     *(f"({operator}{{0}})" for operator in ["-", "~", "!", "&", "|", "^", "~^"]),

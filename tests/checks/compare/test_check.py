@@ -277,6 +277,12 @@ def test_simulation_does_not_count_where_nothing_was_compared(compare):
     assert AGREEING in compare(*UNPROVED["delay"][:3]).figures
 
 
+def test_simulation_counts_where_a_memory_is_only_too_large_to_fill(compare):
+    ram = "reg m [0:{}]; always @(posedge clk) m[k[7:0]] <= a; assign y = m[k[15:8]];"
+    found = compare(CLOCKED, ram.format(256), ram.format(255))
+    assert found.status == "unknown" and AGREEING in found.figures
+
+
 def test_proof_needs_simulation_to_agree(compare):
     """The parity of two registers is right from the first edge on, but a simulator never gets rid of its x."""
     design = "reg p, q; always @(posedge clk) begin p <= a ^ q; q <= q; end assign y = p ^ q;"

@@ -5,6 +5,7 @@ from collections.abc import Callable, Sequence
 from msgspec import json
 
 from gatewright.checks.base import Check
+from gatewright.checks.compare import legal
 from gatewright.checks.compare.bench import Response, Subject
 from gatewright.checks.compare.drive import split
 from gatewright.checks.compare.model import doubts
@@ -45,7 +46,10 @@ _UNINITIALISED = (
 
 
 class Compare(Check, frozen=True):
-    """Passes only on proof. A difference leaves the artifacts `witness.json`, `witness.vcd` and `witness.sv`."""
+    """For two designs that `Compile` has passed. It passes only on proof.
+
+    A difference leaves the artifacts `witness.json`, `witness.vcd` and `witness.sv`.
+    """
 
     stage = "compare"
 
@@ -75,10 +79,13 @@ class Compare(Check, frozen=True):
             raise InputError(f"the reference '{self.reference_top}' does not take {describe(self.parameters)}")
         if not any(port.direction != "input" for port in wanted.ports):
             raise InputError(f"the reference '{self.reference_top}' has no outputs, so there is nothing to compare")
+        legal.validate(self.rules, wanted)
         design, reference = (
             Subject(replace(code, text=specialised(code.text, top, self.parameters)), top, file)
             for code, top, file in ((self.design, self.top, DESIGN), (self.reference, self.reference_top, REFERENCE))
         )
+        if _is_same_text(design, reference) and not outline(design.code.text).undefined:
+            return self.evidence(Status.PASS, f"the same text as the reference{_in_force(wanted)}")
         if odd := next((port.name for port in wanted.ports if not port.width), None):
             summary = f"port '{odd}' is not a vector of bits; compare modules that wrap it"
             return self.evidence(Status.UNKNOWN, summary, cause=Cause.UNSUPPORTED)
@@ -96,7 +103,7 @@ def witness_of(evidence: Evidence) -> Witness | None:
 class _Comparison:
     def __init__(self, check: Compare, pair: Pair, wanted: Interface) -> None:
         self._check, self._pair = check, pair
-        self._in_force = wanted.parameters
+        self._in_force = _in_force(wanted)
         # A model may be told of a failure, so that names only the parameters that the contract sets.
         self._scope = f" (with {describe(check.parameters)})" * bool(check.parameters)
         self._prover: Prover | None = None
@@ -108,8 +115,6 @@ class _Comparison:
         """The cheapest way to an answer comes first, and simulation takes turns with the solver."""
         pair, drive, seed = self._pair, self._pair.drive, self._check.seed
         rows = stimulus(drive, seed, _SHORT_RUN)
-        if _is_same_text(pair.design, pair.reference):
-            return self._trouble(pair.simulate(rows[:1])) or self._passed("the same text as the reference")
         self._prover = pair.prover()
         if found := self._solve(Prover.glance) or self._simulate(rows) or self._prove(_FIRST_SECONDS):
             return found
@@ -143,6 +148,8 @@ class _Comparison:
             trial = self._replay(finding)
             if trial.witness:
                 return self._failed(trial)
+            if trouble := self._trouble(trial):
+                return trouble
             undefined = self._pair.undefined(trial)
             texts = (self._pair.design.code.text, self._pair.reference.code.text)
             alike = undefined and all(same for _, same in undefined) and not any(map(writes_z, texts))
@@ -150,7 +157,7 @@ class _Comparison:
                 self._prover = self._pair.prover(allow_undefined=True)
                 return self._solve(ask)
             self._objection = _UNDEFINED.format(undefined[0][0]) if undefined else _NOT_SHOWN
-        elif finding.outcome is Outcome.UNINITIALISED:
+        elif finding.outcome is Outcome.UNINITIALISED and not all(self._prover.stuck.values()):
             self._objection = _UNINITIALISED
         self._outcome = finding.outcome
         return None
@@ -159,10 +166,13 @@ class _Comparison:
         pair = self._pair
         apart = _clocks_first(finding.rows, pair.drive.clock_mask)
         trial = pair.run(apart)
+        if not trial.witness and (trial.actual.problem or trial.expected.problem):
+            return trial
         if not trial.witness and apart != finding.rows:
             trial = pair.run(finding.rows)
-        if not trial.witness and not (powered := pair.run(finding.rows, finding.power_up)).actual.problem:
-            trial = powered
+        if not trial.witness:
+            powered = pair.run(finding.rows, finding.power_up)  # it cannot name the registers of a rewritten design
+            trial = trial if powered.actual.problem or powered.expected.problem else powered
         return replace(trial, witness=trial.witness and replace(trial.witness, shortest=finding.shortest))
 
     def _shorten(self, trial: Trial) -> Trial:
@@ -205,7 +215,7 @@ class _Comparison:
     def _passed(self, summary: str) -> Evidence:
         rules = self._check.rules
         limited = replace(rules, clocks=()) != InputRules()
-        summary += " on legal inputs" * limited + f" with {describe(self._in_force)}" * bool(self._in_force)
+        summary += " on legal inputs" * limited + self._in_force
         if self._prover and self._prover.stuck:
             summary += ", if matching registers that nothing initialises start equal"
         return self._check.evidence(Status.PASS, summary, engine="abc", excerpt=tuple(self._pair.drive.describe()))
@@ -245,6 +255,10 @@ class _Comparison:
         cause, reason = Cause.UNSUPPORTED, pair.obstacle
         if unsure:
             reason = unsure[0].sentence
+        elif outcome is Outcome.UNINITIALISED:
+            reason = (
+                "part of a memory or register of the reference keeps its power-up value, with no match in the design"
+            )
         elif outcome is Outcome.RACE:
             reason = "a register's input can change with its own clock edge, so its value depends on a race"
         elif self._prover:
@@ -261,10 +275,14 @@ class _Comparison:
         )
 
 
+def _in_force(wanted: Interface) -> str:
+    return f" with {describe(wanted.parameters)}" * bool(wanted.parameters)
+
+
 def _is_same_text(design: Subject, reference: Subject) -> bool:
     """Apart from layout, comments and the name of the top module."""
     texts = [rename_modules(each.code.text, {each.top: "gatewright_top"}) for each in (design, reference)]
-    spellings = [([token.text for token in tokens(text)], text.count("translate_o") and text) for text in texts]
+    spellings = [[token.text for token in tokens(text.replace("/* synthesis", "synthesis"))] for text in texts]
     return spellings[0] == spellings[1] and design.code.data == reference.code.data
 
 

@@ -112,11 +112,14 @@ class Miter:
     ) -> Behaviour:
         return behave(Logic(self.aig, undefined), circuit, self._inputs, self._next_clocks, self._started, start)
 
-    def stuck(self) -> set[str]:
-        """The reference's variables that still hold an x in the best of many random runs."""
+    def stuck(self) -> dict[str, bool]:
+        """The reference's variables that still hold an x in the best of many random runs.
+
+        Each comes with whether some of it got a value, as in a memory too large to be filled in those runs.
+        """
         unknown = [(register.variable, literal) for register, literal in self._unknown if literal != FALSE]
         if not any(register.initial == "x" for register, _ in self._unknown):
-            return set()
+            return {}
         cone = self.aig.cone([literal for _, literal in unknown])
         draw, lanes = random.Random(0).getrandbits, (1 << _LANES) - 1
         # In some runs an input is random, in others nearly always 0 or nearly always 1.
@@ -136,7 +139,8 @@ class Miter:
                     stuck.add(name)
             if not stuck:
                 break
-        return stuck
+        written = {name for value, (name, _) in zip(values, unknown, strict=True) if value != lanes}
+        return {name: name in written for name in stuck}
 
     def trace(self, frames: Sequence[Frame]) -> tuple[list[int], PowerUp]:
         """The rows of inputs, and the design's power-up values, of a run that ABC found."""

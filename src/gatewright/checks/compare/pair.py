@@ -38,7 +38,6 @@ class Pair:
     def __init__(
         self, design: Subject, reference: Subject, interface: Interface, rules: InputRules, limits: Limits
     ) -> None:
-        legal.validate(rules, interface)
         self.design, self.reference = design, reference
         self._limits, self._deadline = limits, time.monotonic() + limits.seconds
         self.obstacle: str | None = None  # why there can be no proof

@@ -39,7 +39,7 @@ class Prover:
         self._circuits, self._drive, self._limits = circuits, drive, limits
         self._miter = Miter(circuits, drive, allow_undefined=allow_undefined)
         self.allows_undefined = allow_undefined
-        self.stuck: set[str] = set()  # the reference's variables that no input is known to give a value
+        self.stuck: dict[str, bool] = {}  # as `Miter.stuck` gives it
 
     def glance(self) -> Finding:
         """Look for an easy difference. Without registers, that is the whole question."""
