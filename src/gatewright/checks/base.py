@@ -5,6 +5,8 @@ from functools import cache
 from pathlib import Path
 from typing import Any, ClassVar, Protocol
 
+import pyslang
+
 from gatewright.core.errors import InfrastructureError
 from gatewright.core.evidence import Evidence, Limits, Status
 from gatewright.core.record import Record, digest, replace
@@ -59,7 +61,7 @@ def toolchain(packages: tuple[Package, ...]) -> str:
 
 @cache
 def _own_code() -> str:
-    """The code that decides a verdict: a version number would miss an edit."""
+    """The code that decides a verdict, and the parser under it. Our own version number would miss an edit."""
     root = Path(__file__).parent.parent
     files = [
         file
@@ -67,4 +69,4 @@ def _own_code() -> str:
         for kind in ("py", "j2")
         for file in (root / layer).rglob(f"*.{kind}")
     ]
-    return digest([file.read_text() for file in sorted(files)])
+    return digest([file.read_text() for file in sorted(files)], pyslang.__version__)
