@@ -1,5 +1,6 @@
 """What a design must do, and the untrusted attempts at it."""
 
+from gatewright.core.example import Example
 from gatewright.core.record import Record, digest
 from gatewright.core.source import Source
 
@@ -59,6 +60,7 @@ class Contract(Record, frozen=True):
     rules: VerdictRules = VerdictRules()
     goal: str | None = None
     seed: int = 0
+    answers: tuple[Example, ...] = ()  # the engineer's, to questions that the specification left open
 
     @property
     def digest(self) -> str:

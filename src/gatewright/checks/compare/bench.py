@@ -44,6 +44,7 @@ class Response(Record, frozen=True):
     rows: tuple[str, ...] = ()
     problem: Diagnostic | None = None
     cause: Cause | None = None
+    lowered: bool = False  # it ran only as Yosys rewrote it
 
     @property
     def signature(self) -> str:
@@ -78,11 +79,15 @@ def respond(subjects: Sequence[Subject], drive: Drive, rows: Sequence[int], limi
     """The designs share one run. If one of them spoils it, or could see another, it gets a run of its own."""
     responses: dict[int, Response] = {}
     together = {index: each for index, each in enumerate(subjects) if len(subjects) > 1 and _keeps_to_itself(each)}
-    if len(together) > 1:
+    while len(together) > 1:
         renamed = [_renamed(subject, index) for index, subject in together.items()]
         shared, width = _run(renamed, drive, rows, limits, Setup()), len(pins(drive.outputs))
         for place, index in enumerate(together if shared.problem is None else ()):
             responses[index] = Response(tuple(row[place * width : (place + 1) * width] for row in shared.rows))
+        blamed = [
+            i for i, each in zip(together, renamed, strict=True) if shared.problem and shared.problem.file == each.file
+        ]
+        together = {index: each for index, each in together.items() if blamed and index not in blamed}
     return [
         responses.get(index) or alone(subject, drive, rows, limits, Setup()) for index, subject in enumerate(subjects)
     ]
@@ -101,7 +106,7 @@ def alone(subject: Subject, drive: Drive, rows: Sequence[int], limits: Limits, s
     if not any(each.rule == "sensitivity" for each in hazards(design)):  # rewriting would hide such a fault
         with suppress(NotLoweredError):
             text = lower(subject.code, [Use(subject.top, {})], limits)
-            found = _run([replace(subject, code=Code(text))], drive, rows, limits, setup)
+            found = replace(_run([replace(subject, code=Code(text))], drive, rows, limits, setup), lowered=True)
     return replace(found, cause=Cause.UNSUPPORTED) if found.cause is Cause.COMPILE else found
 
 
