@@ -33,6 +33,7 @@ _FIRST_SECONDS = 1.5  # most proofs take less; the rest wait until simulation ha
 _SHORT_RUN, _LONG_RUN, _MARATHON = 600, 12_000, 200_000  # steps
 _WORK = 20_000_000  # steps times gates, for a run
 _SHRINKING_RUNS = 24
+_SOLVER_REACH = 3000  # steps; it would not shorten a longer trace in time
 
 _NOT_SHOWN = "their synthesised circuits can differ, but the simulator does not show it"
 _UNDEFINED = (
@@ -179,7 +180,8 @@ class _Comparison:
         """The solver's shortest trace, or else what is left after dropping ever smaller parts of this one."""
         assert trial.witness
         pair, rows = self._pair, trial.rows[: len(trial.witness.steps)]
-        finding = self._prover and self._outcome is Outcome.UNDECIDED and self._prover.shortest(len(rows))
+        in_reach = self._outcome is Outcome.UNDECIDED and len(rows) <= _SOLVER_REACH
+        finding = in_reach and self._prover and self._prover.shortest(len(rows))
         if finding and (replayed := self._replay(finding)).witness:
             return replayed
         size, start = len(rows) - 1, 0
