@@ -66,7 +66,7 @@ class Simulate(Check, frozen=True):
         )
 
     def _on(self, engine: Engine, limits: Limits) -> Evidence:
-        bench, skipped = self._bench(self.design, engine)
+        bench, skipped = self.bench(self.design, engine)
         trial = attempt(bench, engine, limits)
         verdict = self._excused(trial, engine, limits) if trial.verdict.otherwise else trial.verdict
         if verdict.status is not Status.FAIL and (unchecked := [each for each in skipped if each.file != DESIGN]):
@@ -86,7 +86,7 @@ class Simulate(Check, frozen=True):
             engine=engine,
         )
 
-    def _bench(self, design: Code, engine: Engine) -> tuple[Bench, list[Diagnostic]]:
+    def bench(self, design: Code, engine: Engine) -> tuple[Bench, list[Diagnostic]]:
         """With a warning for each assertion that this engine will not run."""
         texts = {DESIGN: design.text, TESTBENCH: self.testbench.text}
         if instantiates_reference(self.testbench.text, self.reference.text, self.top):
@@ -110,7 +110,7 @@ class Simulate(Check, frozen=True):
             return trial.verdict
         stand_in = replace(self.reference, text=rename_modules(self.reference.text, {golden: wanted}))
         try:
-            control = attempt(self._bench(stand_in, engine)[0], engine, limits)
+            control = attempt(self.bench(stand_in, engine)[0], engine, limits)
         except (SourceError, UnsupportedError, BlamedError):
             return trial.verdict
         if control.verdict.otherwise and control.ending == trial.ending:

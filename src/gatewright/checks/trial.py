@@ -81,7 +81,7 @@ def _simulate(bench: Bench, text: str, reel: Reel, limits: Limits, *, as_written
             raise NotBuiltError(done.output)
         if diverged(done.output):
             return None
-        trial = _read(done, folder, bench, wired)
+        trial = read_trial(done, folder, bench, wired)
         if (trial.verdict.otherwise or trial.verdict).status is Status.PASS:
             tape_for(bench.oracle).keep(reel, folder, time.monotonic() - started)
         return trial
@@ -97,10 +97,10 @@ def on_verilator(bench: Bench, limits: Limits) -> Trial:
             return Trial(Verdict(Status.UNKNOWN, f"Verilator {built.limit}", Cause.LIMIT))
         if not built.ok:
             raise NotBuiltError(built.output)
-        return _read(verilator.simulate(folder, limits), folder, bench, wired)
+        return read_trial(verilator.simulate(folder, limits), folder, bench, wired)
 
 
-def _read(done: Completed, folder: Path, bench: Bench, wired: Wiring) -> Trial:
+def read_trial(done: Completed, folder: Path, bench: Bench, wired: Wiring) -> Trial:
     output, ending = disassemble(done.output)
     about_design = _ABOUT_DESIGN.findall(output)
     output = _ABOUT_DESIGN.sub("", output)

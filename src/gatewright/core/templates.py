@@ -12,6 +12,11 @@ def render(name: str, /, **values: object) -> str:
     return _environment().get_template(name).render(values)
 
 
+def render_line(name: str, /, **values: object) -> str:
+    """For text that goes into a user's file, whose lines must keep their numbers."""
+    return " " + render(name, **values).replace("\n", " ")
+
+
 @cache
 def _environment() -> "Environment":
     import jinja2  # slow to import, and a result found in the ledger renders nothing

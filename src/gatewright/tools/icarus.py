@@ -56,10 +56,11 @@ def compile_text(folder: Path, text: str, tops: Sequence[str], limits: Limits) -
     return _run([base / "ivl", "-Ccompile.conf", f"-C{base / 'vvp.conf'}", "--", "compiled.sv"], folder, limits)
 
 
-def simulate(folder: Path, limits: Limits, *, waveform: bool = False) -> Completed:
+def simulate(folder: Path, limits: Limits, *, waveform: bool = False, plusargs: Sequence[str] = ()) -> Completed:
     """Run `PROGRAM`. `$stop` does not end it: use `$finish`."""
     installed = require(PACKAGE)
     argv: list[Path | str] = [installed.program("vvp"), PROGRAM, "-vcd" if waveform else "-none"]
+    argv += [f"+{each}" for each in plusargs]
     done = run(
         argv,
         folder,
