@@ -9,6 +9,7 @@ class Request(Record, frozen=True):
     role: str
     position: str  # where in the run it is made, such as "2.1"; the same however requests interleave
     prompt: str
+    temperature: float | None = None  # a wish: some back ends and models take none
 
 
 class Reply(Record, frozen=True, omit_defaults=True):

@@ -12,6 +12,7 @@ import httpx2
 from pydantic_ai import ModelRequest, ModelResponse, exceptions
 from pydantic_ai.direct import model_request
 from pydantic_ai.models import Model
+from pydantic_ai.settings import ModelSettings
 
 from gatewright.core.errors import BudgetError, GatewrightError, InfrastructureError, InputError
 from gatewright.core.record import replace
@@ -44,7 +45,7 @@ class Hosted(Backend):
         failures = 0
         while True:
             try:
-                return self._reply(request, await self._send(request.prompt, most_tokens))
+                return self._reply(request, await self._send(request, most_tokens))
             except exceptions.ContentFilterError:
                 return estimated_reply(request, "")
             except exceptions.ModelAPIError as error:
@@ -68,12 +69,15 @@ class Hosted(Backend):
             return float(genai_prices.calc_price(usage, self._name, provider_id=self._kind).total_price)
         return None
 
-    async def _send(self, prompt: str, most_tokens: int) -> ModelResponse:
+    async def _send(self, request: Request, most_tokens: int) -> ModelResponse:
         on_this_machine = urlsplit(self._url or "").hostname in ("localhost", "127.0.0.1", "::1")
         timeout = httpx2.Timeout(self._patience, connect=15)
         async with httpx2.AsyncClient(timeout=timeout, trust_env=not on_this_machine) as http:  # never by a proxy
-            message = ModelRequest.user_text_prompt(prompt)
-            response = await model_request(self._model(http), [message], model_settings={"max_tokens": most_tokens})
+            message = ModelRequest.user_text_prompt(request.prompt)
+            settings = ModelSettings(max_tokens=most_tokens)
+            if request.temperature is not None:  # the library leaves it out for a model that would refuse it
+                settings["temperature"] = request.temperature
+            response = await model_request(self._model(http), [message], model_settings=settings)
         if not (response.parts or response.finish_reason):  # Google's client takes any JSON for an empty reply
             raise ValueError("the server's answer is not a model's reply; check --base-url")
         return response

@@ -58,6 +58,7 @@ class Model:
 
     _line: _Line
     position: str = ""
+    temperature: float | None = None
 
     @property
     def name(self) -> str:
@@ -65,11 +66,14 @@ class Model:
 
     def at(self, step: str) -> "Model":
         """A position below this one, under the same caps."""
-        return Model(self._line, f"{self.position}/{step}" if self.position else step)
+        return Model(self._line, f"{self.position}/{step}" if self.position else step, self.temperature)
+
+    def sampling_at(self, temperature: float) -> "Model":
+        return Model(self._line, self.position, temperature)
 
     def ask(self, role: str, prompt: str) -> Reply:
         """Raises `BudgetError` if a cap forbids the request."""
-        return self._line.portal.call(self._line.ask, Request(role, self.position, prompt))
+        return self._line.portal.call(self._line.ask, Request(role, self.position, prompt, self.temperature))
 
     def replies(self) -> list[Reply]:
         """Those at this position and below."""

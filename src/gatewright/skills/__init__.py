@@ -1,0 +1,1 @@
+"""Guidance for agents: read from small files, and retrieved by relevance."""
