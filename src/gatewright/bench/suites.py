@@ -37,8 +37,9 @@ class _Description(Record, frozen=True):
 class _Resource(Record, frozen=True):
     module: str
     problem: str = field(name="Problem")
-    header: str = field(name="Module header")
     testbench: str = field(name="Testbench")
+    header: str | None = field(name="Module header", default=None)
+    capitalised_header: str | None = field(name="Module Header", default=None)
 
 
 def read_suite(suite: StrPath) -> Suite:
@@ -115,7 +116,8 @@ def _verilog_eval_v2(folder: Path) -> Iterator[Problem]:
 def _resbench(path: Path) -> Iterator[Problem]:
     for category in json_file(path, dict[str, list[_Resource]]).values():
         for entry in category:
-            judge = Judge(Source("testbench.v", entry.testbench), None, (), entry.module, entry.header, _RESBENCH)
+            header = entry.header or entry.capitalised_header
+            judge = Judge(Source("testbench.v", entry.testbench), None, (), entry.module, header, _RESBENCH)
             yield Problem(entry.module, entry.problem, judge)
 
 

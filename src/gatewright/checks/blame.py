@@ -7,7 +7,7 @@ from enum import Enum, auto
 from gatewright.checks.admit import compile_alone
 from gatewright.checks.netlist import elaborate
 from gatewright.core.evidence import Diagnostic, Limits
-from gatewright.core.record import Record
+from gatewright.core.record import Record, replace
 from gatewright.hdl.elaborate import Elaboration
 from gatewright.hdl.syntax import outline, packages_of
 from gatewright.hdl.unit import DESIGN, SourceError, join
@@ -15,6 +15,9 @@ from gatewright.hdl.wiring import Use
 from gatewright.tools import icarus
 
 _MISFITS = ("PortDoesNotExist", "ParameterDoesNotExist", "TooManyPortConnections")
+
+# The standard forbids these, although our parser only warns of them.
+_ILLEGAL = frozenset({"RangeSelectReversed", "CannotIndexScalar", "Redefinition"})
 
 
 class Fault(Enum):
@@ -56,7 +59,12 @@ def blame_connection(design: str, oracle: str, output: str) -> Blame:
 
 def blame_design(design: str, uses: Sequence[Use], output: str) -> Blame:
     """The parser's messages are the clearer, and Icarus's may be about a legal construct beside the mistake."""
-    errors = [each for use in uses for each in elaborate(design, use.module, use.parameters).errors]
+    errors = [
+        replace(each, severity="error")
+        for use in uses
+        for each in elaborate(design, use.module, use.parameters).diagnostics
+        if each.severity == "error" or each.rule in _ILLEGAL
+    ]
     return (
         Blame(Fault.DESIGN, tuple(dict.fromkeys(errors))) if errors else Blame(Fault.ICARUS_ON_DESIGN, _errors(output))
     )

@@ -116,7 +116,7 @@ class Cocotb(Check, frozen=True):
         return self.evidence(Status.PASS, f"cocotb tests passed: {passed}", seed=self.seed)
 
     def _not_run(self, folder: Path, output: str) -> Evidence:
-        logs = output + "".join(file.read_text(errors="replace") for file in sorted(folder.rglob("*.log")))
+        logs = "".join(file.read_text(errors="replace") for file in sorted(folder.rglob("*.log"))) + output
         lines = logs.replace(f"{folder}/", "").splitlines()
         said = next((line for line in lines if re.search(r"(?i)error|sorry", line)), "no test ran").strip()[:500]
         if re.search(r"ModuleNotFoundError|ImportError", logs):
