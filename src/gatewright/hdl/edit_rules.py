@@ -104,9 +104,9 @@ def wrong_names(scope: Scope) -> Iterator[Proposal]:
         name, place = node.identifier.valueText, token_span(node.identifier)
         if group := next((group for group in scope.states if name in group), None):
             if node.parent.kind != SyntaxKind.StandardCaseItem:
-                index = group.index(name)
+                index, family = group.index(name), Family.TRANSITION if scope.is_machine(group) else Family.CONSTANT
                 for other in (group[index - 1], group[(index + 1) % len(group)]):
-                    yield Proposal(scope.unless_reset(node, Family.TRANSITION), place, other)
+                    yield Proposal(scope.unless_reset(node, family), place, other)
         elif name in alike and not _is_written(node):
             looped = scope.follows_at_once(node)
             for other in [each for each in alike[name] if each not in looped][:_LOOKALIKES]:

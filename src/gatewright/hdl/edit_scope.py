@@ -55,6 +55,8 @@ class Scope:
         self.name: str = module.header.name.valueText
         reports = [node for node in find(module, SyntaxKind.ExpressionStatement) if self.spelled(node).startswith("$")]
         self._idle = [span(node) for node in (*find(module, *_NOT_LOGIC), *reports)]
+        for connection in find(module, SyntaxKind.NamedPortConnection, SyntaxKind.OrderedPortConnection):
+            self._idle += map(span, find(connection, SyntaxKind.ElementSelect))  # a slip here leaves two drivers
         for loop in find(module, SyntaxKind.LoopGenerate):
             self._idle.append((span(loop)[0], span(loop.block)[0]))
         for loop in find(module, SyntaxKind.ForLoopStatement):  # a wrong step would never end
@@ -112,6 +114,14 @@ class Scope:
             labels = (each for item in items for each in item.expressions if each.kind == SyntaxKind.IdentifierName)
             groups.append([name for label in labels if (name := self.spelled(label)) not in self.signals])
         return [group for group in groups if len(group) > 1]
+
+    def is_machine(self, group: list[str]) -> bool:
+        """Whether these are stored, as states are, and not only compared, as addresses are."""
+        return not self._stored.isdisjoint(group)
+
+    @cached_property
+    def _stored(self) -> frozenset[str]:
+        return frozenset(self.spelled(node.right) for node in find(self.module, *ASSIGNMENTS))
 
     @cached_property
     def resets(self) -> list[Node]:
