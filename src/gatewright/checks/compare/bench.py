@@ -44,7 +44,7 @@ class Response(Record, frozen=True):
     rows: tuple[str, ...] = ()
     problem: Diagnostic | None = None
     cause: Cause | None = None
-    lowered: bool = False  # it ran only as Yosys rewrote it
+    lowered: str = ""  # the text that ran, if Yosys had to rewrite it
 
     @property
     def signature(self) -> str:
@@ -106,7 +106,7 @@ def alone(subject: Subject, drive: Drive, rows: Sequence[int], limits: Limits, s
     if not any(each.rule == "sensitivity" for each in hazards(design)):  # rewriting would hide such a fault
         with suppress(NotLoweredError):
             text = lower(subject.code, [Use(subject.top, {})], limits)
-            found = replace(_run([replace(subject, code=Code(text))], drive, rows, limits, setup), lowered=True)
+            found = replace(_run([replace(subject, code=Code(text))], drive, rows, limits, setup), lowered=text)
     return replace(found, cause=Cause.UNSUPPORTED) if found.cause is Cause.COMPILE else found
 
 
