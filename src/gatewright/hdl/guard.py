@@ -16,7 +16,7 @@ from gatewright.hdl.unit import DESIGN, SourceError
 # Calls whose effects stay inside the design. `$fatal` is here because it can only make a run fail.
 _HARMLESS = re.compile(
     r"\$(unit|fatal|(un)?signed|clog2|bits|size|left|right|low|high|increment|(unpacked_)?dimensions|typename|cast"
-    r"|count(ones|bits)|onehot0?|isunknown|isunbounded|s?time|realtime|rtoi|itor|(short)?realtobits|bitsto(short)?real"
+    r"|count(ones|bits)|onehot0?|isunknown|isunbounded|(s|sim)?time|realtime|rtoi|itor|(short)?realtobits|bitsto(short)?real"
     r"|ln|log10|exp|sqrt|pow|floor|ceil|hypot|a?(sin|cos|tan)h?|atan2|abs|min|max|dist_\w+"
     r"|readmem[bh]|sformatf?|swrite[bho]?|sscanf|(test|value)\$plusargs|past|rose|fell|stable|changed|sampled"
     r"|setup|hold|setuphold|recovery|removal|recrem|(time|full)?skew|period|width|nochange)"
