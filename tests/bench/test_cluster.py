@@ -13,6 +13,8 @@ import psutil
 import pytest
 
 import gatewright
+from gatewright.core.errors import InputError
+from gatewright.tools.cluster import cluster as connect
 
 LOOPBACK = ["--host", "127.0.0.1", "--no-dashboard", "--dashboard-address", "127.0.0.1:0"]
 
@@ -35,6 +37,7 @@ def cluster(tmp_path):
             assert time.monotonic() < deadline, "the cluster did not start"
             time.sleep(0.1)
         yield json.loads(note.read_text())["address"], workers
+        connect(json.loads(note.read_text())["address"]).shutdown()
     finally:
         for process in started:
             process.kill()
@@ -49,10 +52,10 @@ def test_a_worker_killed_in_mid_run_loses_nothing_and_counts_nothing_twice(suite
     finished = threading.Event()
 
     def kill_once_it_runs_a_program():
-        while not finished.is_set():
+        while not finished.wait(0.002):
             if psutil.Process(victim.pid).children():
-                return victim.kill()
-            time.sleep(0.002)
+                victim.kill()
+                break
 
     killer = threading.Thread(target=kill_once_it_runs_a_program)
     killer.start()
@@ -74,3 +77,8 @@ def test_a_worker_killed_in_mid_run_loses_nothing_and_counts_nothing_twice(suite
     survivor.kill()
     write("gate.sv", suites.module(bodies[2], "gate"))
     assert gatewright.check(design, testbench=testbench, scheduler=address, timeout=0.5).status == "unknown"
+
+
+def test_a_malformed_address_is_refused(suites):
+    with pytest.raises(InputError, match="expected tcp://HOST:PORT"):
+        suites.score(suites.v1(), suites.samples(""), scheduler="ftp://127.0.0.1:1")

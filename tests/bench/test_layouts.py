@@ -67,7 +67,10 @@ def test_resbench_with_its_own_solutions_file(suites, write):
     }
     result, _ = suites.score("problems.json", write("solutions.json", json.dumps(solutions)))
     assert {model: totals.pass_at["1"] for model, totals in result.by_model.items()} == {"good": 1, "bad": 0}
-    assert result.unchecked == 1
+    assert (result.unchecked, result.broken) == (1, {})
+
+    write("problems.json", json.dumps({"Logic": [{**problem, "Testbench": testbench.replace("!==", "!=")}]}))
+    assert "drives nothing" in suites.score("problems.json", "solutions.json")[0].broken["gate"]
 
 
 def test_a_folder_of_tasks(suites, write):

@@ -63,13 +63,13 @@ def score(
 class _Asked(NamedTuple):
     task_id: str
     sample: int
-    position: int | None  # among the submissions; None for the problem's own reference
+    position: int | None  # among the submissions; None for the trial of the problem itself
 
 
 def judge_samples(
     run: Run, suite: Suite, submissions: Sequence[Submission], *, thorough: bool = False
 ) -> tuple[list[Row], dict[str, str]]:
-    """A row for each submission, in order, and what is wrong with each problem whose own reference fails."""
+    """A row for each submission, in order, and what is wrong with each broken problem."""
     positions: dict[str, list[int]] = defaultdict(list)
     for position, each in enumerate(submissions):
         positions[each.task_id].append(position)
@@ -83,11 +83,12 @@ def judge_samples(
             rows |= {at: Row(task_id, n, Status.UNKNOWN, "unsupported_problem", judge) for n, at in enumerate(own)}
         else:
             judges[task_id] = judge
-            asked += [_Asked(task_id, 0, None)] * bool(judge.reference)
+            asked += [_Asked(task_id, 0, None)] * bool(judge.reference or _empty_module(judge))
             asked += [_Asked(task_id, sample, position) for sample, position in enumerate(own)]
 
     def check(entry: _Asked) -> Check:
-        judge, reply = judges[entry.task_id], None if entry.position is None else submissions[entry.position].reply
+        judge = judges[entry.task_id]
+        reply = _empty_module(judge) if entry.position is None else submissions[entry.position].reply
         return Cocotb(judge, reply, run.settings.seed) if isinstance(judge, Harness) else Sample(judge, reply, again)
 
     told = time.monotonic()
@@ -99,13 +100,27 @@ def judge_samples(
                 asked.append(entry)
             elif entry.position is not None:
                 rows[entry.position] = row
-            elif row.status in (Status.FAIL, Status.UNKNOWN):
-                broken[entry.task_id] = f"its own reference does not pass: {row.summary}"
+            elif fault := _fault_of_problem(judges[entry.task_id], row):
+                broken[entry.task_id] = fault
             if time.monotonic() - told > _PROGRESS_SECONDS:
                 log.info("Scored %d of %d samples", len(rows), len(submissions))
                 told = time.monotonic()
         asked.sort(key=lambda entry: entry.task_id)
     return [replace(rows[at], model=each.model) for at, each in enumerate(submissions)], dict(sorted(broken.items()))
+
+
+def _empty_module(judge: Judge | Harness) -> str | None:
+    """What a problem with no reference is tried with."""
+    return f"{judge.header}\nendmodule\n" if isinstance(judge, Judge) and judge.header and not judge.reference else None
+
+
+def _fault_of_problem(judge: Judge | Harness, row: Row) -> str | None:
+    if judge.reference:
+        failed = row.status in (Status.FAIL, Status.UNKNOWN)
+        return f"its own reference does not pass: {row.summary}" if failed else None
+    if row.status is Status.PASS:
+        return "its testbench passes a module that drives nothing"
+    return row.summary if row.reason == "broken_problem" else None
 
 
 def _limits(run: Run, *, patient: bool) -> Limits:

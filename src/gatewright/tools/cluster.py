@@ -26,15 +26,17 @@ class Cluster(Executor):
             import distributed
         except ImportError:
             raise InputError("--scheduler needs Dask: pip install 'gatewright[cluster]'") from None
+        logging.getLogger("distributed.client").setLevel(logging.CRITICAL)  # its tracebacks repeat our errors
         self.address = address
         self._dask: Any = distributed
         try:
+            self._dask.comm.get_address_host_port(address)  # or the client would wait on a bad one
             self._client = self._dask.Client(address, timeout=_CONNECT_SECONDS, set_as_default=False)
         except ValueError as error:
             raise InputError(f"--scheduler {address}: {error}; expected tcp://HOST:PORT") from None
         except OSError as error:
             raise InfrastructureError(f"no Dask scheduler answers at {address}: {error}") from None
-        atexit.register(self._client.close)
+        atexit.register(self.shutdown)
         self._executor = self._client.get_executor(pure=False)
         if not self.width():
             log.info("Waiting for workers to join the scheduler at %s", address)
@@ -68,6 +70,10 @@ class Cluster(Executor):
         inner.add_done_callback(settle)
         outer.add_done_callback(lambda _: inner.cancel())
         return outer
+
+    def shutdown(self, wait: bool = True, *, cancel_futures: bool = False) -> None:
+        """Leave the cluster, which goes on for others."""
+        self._client.close()
 
     def _lost(self) -> InfrastructureError:
         return InfrastructureError(f"lost the Dask scheduler at {self.address}; finished checks are kept, so run again")

@@ -3,11 +3,15 @@
 import faulthandler
 import os
 import signal
+import threading
+import time
 from collections.abc import Iterator
 from concurrent.futures import Executor
 from contextlib import contextmanager
 
-_IDLE_SECONDS = 20  # a worker then leaves, so that none outlives a command that was killed
+from gatewright.tools.process import kill_all
+
+_IDLE_SECONDS = 60  # a worker then leaves
 
 _nowhere: int | None = None  # the null device, opened only in a worker
 
@@ -17,7 +21,9 @@ def local_workers(count: int) -> Executor:
     # Unlike multiprocessing, it does not run the caller's script again in each worker.
     import loky  # type: ignore[import-untyped]
 
-    executor: Executor = loky.get_reusable_executor(count, timeout=_IDLE_SECONDS, initializer=_become_worker)
+    executor: Executor = loky.get_reusable_executor(
+        count, timeout=_IDLE_SECONDS, initializer=_become_worker, initargs=(os.getpid(),)
+    )
     return executor
 
 
@@ -39,7 +45,16 @@ def or_die_after(seconds: float) -> Iterator[None]:
         faulthandler.cancel_dump_traceback_later()
 
 
-def _become_worker() -> None:
+def _become_worker(parent: int) -> None:
     global _nowhere
     _nowhere = os.open(os.devnull, os.O_WRONLY)
     signal.signal(signal.SIGINT, lambda *_: None)  # Ctrl-C is for the command, which then ends its workers
+    threading.Thread(target=_follow, args=(parent,), daemon=True).start()
+
+
+def _follow(parent: int) -> None:
+    """Outlive no command, even one that was killed."""
+    while os.getppid() == parent:
+        time.sleep(0.5)
+    kill_all()
+    os._exit(1)
