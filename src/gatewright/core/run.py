@@ -34,9 +34,9 @@ class Run:
     def recorded(self, kind: str, shape: type[T]) -> list[T]:
         return self.ledger.events(self.id, kind, shape)
 
-    def deliver(self, name: str, text: str) -> str:
+    def deliver(self, name: str, text: str | bytes) -> str:
         """Write a file into the output folder, under a numbered name if another file is in the way."""
-        wanted, content = self.out / name, text.encode()
+        wanted, content = self.out / name, text.encode() if isinstance(text, str) else text
         numbered = (wanted.with_stem(f"{wanted.stem}-{n}") for n in itertools.count(2))
         paths = itertools.chain([wanted], numbered)
         try:

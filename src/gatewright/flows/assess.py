@@ -5,7 +5,7 @@ from collections.abc import Callable, Sequence
 from gatewright.checks.base import Check
 from gatewright.checks.checker import Checker
 from gatewright.checks.compile import Compile
-from gatewright.checks.lint import Lint
+from gatewright.checks.lint import Lint, with_tool_dependence
 from gatewright.checks.preprocess import load_design
 from gatewright.checks.simulate import SKIPPED_ASSERTION
 from gatewright.checks.synthesise import Synthesise
@@ -16,14 +16,15 @@ from gatewright.core.record import Record, digest, replace
 from gatewright.core.source import Code, Source
 from gatewright.flows.compare import accept_simulation, basis_of, compare, require_sound_reference
 from gatewright.flows.oracle import Oracle
+from gatewright.flows.thorough import second_opinions
 from gatewright.hdl.interface import describe, differences, interface, top_of
 from gatewright.hdl.separate import separate
 from gatewright.hdl.syntax import has_syntax_errors, outline
 from gatewright.hdl.unit import DESIGN, SourceError, locate
 from gatewright.hdl.wiring import wiring
 
-# After one of these, nothing else that a tool says of the design is worth reading.
-_FATAL = (Cause.COMPILE, Cause.INTERFACE, Cause.TAMPERING)
+_Findings = tuple[Evidence, list[Evidence]]  # the evidence that decides the status, and all the evidence
+_UNTESTED = Evidence("simulate", Status.UNKNOWN, "the design compiles, but nothing has tested it")
 
 
 class Assessment(Record, frozen=True):
@@ -63,97 +64,72 @@ class Assessor:
             require_sound_reference(self.checker, self.oracle)
         return self._assess(candidate, self._prove)
 
-    def _assess(
-        self, candidate: Candidate, examine: Callable[[Code, str], tuple[Evidence, list[Evidence]]]
-    ) -> Assessment:
+    def _assess(self, candidate: Candidate, examine: Callable[[Code, str], _Findings]) -> Assessment:
         units, top = dict(self.oracle.units), None
         try:
             units[DESIGN] = load_design(self.checker, self.contract, candidate.sources, self.oracle.private)
-        except SourceError as error:
-            summary = f"the design does not compile: {error}"
-            verdict = Evidence("compile", Status.FAIL, summary, Cause.COMPILE, (error.diagnostic,))
-            evidence = self._only(verdict)
-        else:
             top = self._top_of(units[DESIGN].code.text)
             verdict, evidence = examine(units[DESIGN].code, top)
+        except SourceError as error:
+            summary = f"the design does not compile: {error}"
+            verdict, evidence = self._only(
+                Evidence("compile", Status.FAIL, summary, Cause.COMPILE, (error.diagnostic,))
+            )
+        if DESIGN in units:
             verdict, *evidence = (locate(each, units) for each in (verdict, *evidence))
         if verdict.status is Status.ERROR:
             raise InputError(verdict.summary)
-        basis = (
-            Basis.TESTBENCH if verdict.stage == "simulate" and verdict.status in (Status.PASS, Status.FAIL) else None
-        )
-        if verdict.stage == "compare":
-            basis = basis_of(verdict)
-        found = Assessment(candidate.digest, verdict.status, basis, _summary(verdict, evidence), tuple(evidence), top)
+        evidence = [with_tool_dependence(each, candidate.sources) for each in evidence]
+        summary = _summary(verdict, evidence)
+        found = Assessment(candidate.digest, verdict.status, _basis(verdict), summary, tuple(evidence), top)
         self.checker.run.record("candidate", candidate)
         self.checker.run.record("assessment", found)
         return found
 
-    def _examine(self, design: Code, top: str, thorough: bool) -> tuple[Evidence, list[Evidence]]:
-        """The evidence that decides the status, and all the evidence."""
-        declared = outline(design.text).modules
-        if top not in declared and not self.contract.testbench and not has_syntax_errors(design.text):
-            summary = f"the design must declare module '{top}', but declares {', '.join(map(repr, declared)) or 'none'}"
-            misnamed = Evidence("interface", Status.FAIL, summary, Cause.INTERFACE)
-            return misnamed, self._only(misnamed)
-        compiled = self.checker.one(Compile(design.text, top))
+    def _examine(self, design: Code, top: str, thorough: bool) -> _Findings:
+        compiled = self._compile(design.text, top)
+        # With a testbench, it is the simulation that can tell a mistake from a name that reaches outside.
         if compiled.status is not Status.PASS and not (compiled.status is Status.FAIL and self.contract.testbench):
-            return compiled, self._only(compiled)
-        sets = self._parameter_sets(design.text, top)
+            return self._only(compiled)
+        sets = self.parameter_sets(design.text, top)
         if compiled.status is Status.PASS and (misfit := self._misfit(design.text, top, sets)):
-            return misfit, self._only(misfit)
+            return self._only(misfit)
         checks: list[Check] = [Synthesise(design, top, sets), Lint(design, top, sets, self.oracle.testbench.text)]
         if not self.contract.testbench:
             synthesis, lint = self.checker.many(checks)
-            if self.contract.reference:
-                verdict = accept_simulation(compare(self.checker, self.oracle, design, top, sets))
-                return verdict, [lint, verdict, synthesis]
-            return Evidence("simulate", Status.UNKNOWN, "the design compiles, but nothing has tested it"), [
-                lint,
-                synthesis,
-            ]
+            if not self.contract.reference:
+                return _UNTESTED, [lint, synthesis]
+            verdict = accept_simulation(compare(self.checker, self.oracle, design, top, sets))
+            return verdict, [lint, verdict, synthesis]
         verdict, synthesis, lint = self.checker.many([self.oracle.simulation(design, top), *checks])
         if verdict.cause in (Cause.COMPILE, Cause.INTERFACE):
-            return verdict, self._only(verdict)
+            return self._only(verdict)
         evidence = [lint, verdict, *_skipped_assertions(verdict), synthesis]
-        if thorough and verdict.cause not in _FATAL:
-            return self._second_opinions(design, top, verdict, evidence)
+        if thorough and verdict.cause is not Cause.TAMPERING:
+            verdict, more = second_opinions(self.checker, self.oracle, design, top, verdict)
+            evidence += more
         return verdict, evidence
 
-    def _prove(self, design: Code, top: str) -> tuple[Evidence, list[Evidence]]:
-        verdict = self.checker.one(Compile(design.text, top))
+    def _prove(self, design: Code, top: str) -> _Findings:
+        verdict = self._compile(design.text, top)
         if verdict.status is Status.PASS:
-            verdict = compare(self.checker, self.oracle, design, top, self._parameter_sets(design.text, top))
+            verdict = compare(self.checker, self.oracle, design, top, self.parameter_sets(design.text, top))
         return verdict, [verdict]
 
-    def _second_opinions(
-        self, design: Code, top: str, verdict: Evidence, evidence: list[Evidence]
-    ) -> tuple[Evidence, list[Evidence]]:
-        others = self.checker.many(
-            [self.oracle.simulation(design, top, (engine,)) for engine in ("netlist", "verilator")]
+    def _compile(self, design: str, top: str) -> Evidence:
+        declared = outline(design).modules
+        if top in declared or has_syntax_errors(design):
+            return self.checker.one(Compile(design, top))
+        return _misfit(
+            f"the design must declare module '{top}', but declares {', '.join(map(repr, declared)) or 'none'}"
         )
-        for stage, place, found in zip(
-            ("netlist", "verilator"), ("the synthesised netlist", "Verilator"), others, strict=True
-        ):
-            logs = {f"{stage}-{name}": text for name, text in found.artifacts.items()}
-            evidence.append(replace(found, stage=stage, artifacts=logs))
-            if {found.status, verdict.status} == {Status.PASS, Status.FAIL}:
-                summary = f"{verdict.summary}, but {place} disagrees: {found.summary}"
-                verdict = replace(
-                    verdict, status=Status.UNKNOWN if found.status is Status.FAIL else Status.FAIL, summary=summary
-                )
-            elif found.status is not Status.PASS and verdict.status is Status.PASS:
-                verdict = replace(
-                    verdict, status=Status.UNKNOWN, summary=f"{verdict.summary}, but on {place} {found.summary}"
-                )
-        return verdict, evidence
 
-    def _only(self, verdict: Evidence) -> list[Evidence]:
+    def _only(self, verdict: Evidence) -> _Findings:
+        """After `verdict`, nothing else that a tool says of the design is worth reading."""
         tests = ["simulate"] if self.contract.testbench else ["compare"] * bool(self.contract.reference)
-        stages = ("lint", *tests, "synthesise")
-        skipped = [Evidence(stage, Status.NOT_RUN, "not run") for stage in stages]
-        found = [verdict if each.stage == verdict.stage else each for each in skipped]
-        return found if verdict.stage in stages else [verdict, *found]
+        stages = {stage: Evidence(stage, Status.NOT_RUN, "not run") for stage in ("lint", *tests, "synthesise")}
+        first = {} if verdict.stage in stages else {verdict.stage: verdict}
+        return verdict, list((first | stages | {verdict.stage: verdict}).values())
 
     def _top_of(self, design: str) -> str:
         found = outline(design)
@@ -161,7 +137,7 @@ class Assessor:
         top = self.top or next((name for name in wanted if name in found.roots), None) or next(iter(wanted), None)
         return top or top_of(design, self.oracle.golden) or next(iter(found.roots), "top")
 
-    def _parameter_sets(self, design: str, top: str) -> tuple[Parameters, ...]:
+    def parameter_sets(self, design: str, top: str) -> tuple[Parameters, ...]:
         testbench = self.oracle.testbench.text
         uses = wiring(*separate(design, testbench)).uses if testbench else ()
         sets = [*(use.parameters for use in uses if use.module == top), *self.contract.parameters]
@@ -170,14 +146,11 @@ class Assessor:
     def _misfit(self, design: str, top: str, sets: Sequence[Parameters]) -> Evidence | None:
         for parameters in sets if not has_syntax_errors(design) else ():
             found, wanted = interface(design, top, parameters), self.oracle.interface(parameters)
+            setting = f" with {describe(parameters)}" if parameters else ""
+            if found is None and parameters:
+                return _misfit(f"module '{top}' cannot be built{setting}: it lacks one of those parameters")
             if found and wanted and (said := differences(found, wanted)):
-                setting = f" with {describe(parameters)}" if parameters else ""
-                return Evidence(
-                    "interface",
-                    Status.FAIL,
-                    f"the ports of '{top}' differ{setting}: {'; '.join(said)}",
-                    Cause.INTERFACE,
-                )
+                return _misfit(f"the ports of '{top}' differ{setting}: {'; '.join(said)}")
         return None
 
     def _try_testbench(self) -> None:
@@ -192,13 +165,26 @@ class Assessor:
             raise InputError(locate(found, self.oracle.units).summary)
 
 
+def _misfit(summary: str) -> Evidence:
+    return Evidence("interface", Status.FAIL, summary, Cause.INTERFACE)
+
+
 def _skipped_assertions(simulated: Evidence) -> list[Evidence]:
     count = sum(each.rule == SKIPPED_ASSERTION for each in simulated.diagnostics)
-    return [Evidence("assertions", Status.NOT_RUN, f"{count} concurrent or deferred assertion(s) did not run")] * bool(
-        count
-    )
+    return [Evidence("assertions", Status.NOT_RUN, f"{count} assertion(s) did not run")] if count else []
+
+
+def _basis(verdict: Evidence) -> Basis | None:
+    if verdict.stage == "compare":
+        return basis_of(verdict)
+    return Basis.TESTBENCH if verdict.stage == "simulate" and verdict.status in (Status.PASS, Status.FAIL) else None
 
 
 def _summary(verdict: Evidence, evidence: Sequence[Evidence]) -> str:
-    remarks = [each.summary for each in evidence if each.cause is Cause.UNSYNTHESISABLE or each.stage == "assertions"]
-    return ", but ".join([verdict.summary, *remarks[:1]]) if verdict.status is Status.PASS else verdict.summary
+    """A pass also names the stage that has the gravest reservation."""
+    doubts = [each for each in evidence if each.status is not Status.PASS]
+    if verdict.status is not Status.PASS or not doubts:
+        return verdict.summary
+    doubt = doubts[-1]
+    named = f"the {doubt.stage} stage is undecided: " if doubt.status is Status.UNKNOWN else ""
+    return f"{verdict.summary}, but {named}{doubt.summary}"

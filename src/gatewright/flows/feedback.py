@@ -20,20 +20,21 @@ _ABOUT_THE_INTERFACE = frozenset(
 _MOST_DIAGNOSTICS, _MOST_LINES, _LONGEST_LINE = 6, 40, 400
 
 
-def feedback(found: Assessment, design_file: str, oracle_files: Collection[str]) -> list[str]:
+def feedback(found: Assessment, design: str | Collection[str], oracle_files: Collection[str]) -> list[str]:
     """The verdicts first, then the warnings. Where the oracle is kept is left out: some models can open files."""
-    assert design_file not in oracle_files
+    design_files = {design} if isinstance(design, str) else set(design)
+    assert design_files.isdisjoint(oracle_files)
     ordered = sorted(found.evidence, key=lambda each: each.status is not Status.FAIL)
-    lines = [line for each in ordered for line in _lines(each, design_file)]
+    lines = [line for each in ordered for line in _lines(each, design_files)]
     if oracle_files:
         place = re.compile(rf"(?<![\w./-])({'|'.join(map(re.escape, oracle_files))}):\d+:? ?")
         lines = [place.sub("", line) for line in lines]
     return [line[:_LONGEST_LINE] for line in lines[:_MOST_LINES]]
 
 
-def _lines(evidence: Evidence, design_file: str) -> Iterator[str]:
-    foreign = [each for each in evidence.diagnostics if each.file not in (design_file, None)]
-    told = [line for each in evidence.diagnostics if (line := _told(each, design_file))]
+def _lines(evidence: Evidence, design_files: Collection[str]) -> Iterator[str]:
+    foreign = [each for each in evidence.diagnostics if each.file not in (*design_files, None)]
+    told = [line for each in evidence.diagnostics if (line := _told(each, design_files))]
     if evidence.status in (Status.FAIL, Status.UNKNOWN):
         quotes = evidence.cause is Cause.UNSUPPORTED or any(_opening(each) in evidence.summary for each in foreign)
         summary = _in_general(evidence) if quotes else evidence.summary
@@ -43,8 +44,8 @@ def _lines(evidence: Evidence, design_file: str) -> Iterator[str]:
     yield from told[:_MOST_DIAGNOSTICS]
 
 
-def _told(diagnostic: Diagnostic, design_file: str) -> str | None:
-    if diagnostic.file == design_file:
+def _told(diagnostic: Diagnostic, design_files: Collection[str]) -> str | None:
+    if diagnostic.file in design_files:
         return str(diagnostic)
     return f"{diagnostic.severity}: {diagnostic.message}" if diagnostic.rule in _ABOUT_THE_INTERFACE else None
 

@@ -44,6 +44,7 @@ class Strategy(Generic[V]):
     name: str
     propose: Callable[[Model, Version[V] | None, str | None], Candidate | None]
     needs_parent: bool = False
+    rounds: range = range(MOST_ROUNDS + 1)  # those in which it is dealt; a costly one waits for the cheap ones to fail
 
 
 @dataclass(frozen=True)
@@ -97,7 +98,7 @@ def _minor(
     quest: Quest[V], model: Model, ranked: list[Version[V]], number: int, slot: int
 ) -> Version[V] | GatewrightError | None:
     """An error is returned, not raised: the rest of the round is paid for, and may hold the answer."""
-    usable = [strategy for strategy in quest.strategies if ranked or not strategy.needs_parent]
+    usable = [each for each in quest.strategies if number in each.rounds and (ranked or not each.needs_parent)]
     dealt = [usable[index % len(usable)] for index in range(slot + 1)]
     strategy = dealt.pop()
     repeat = sum(earlier.name == strategy.name for earlier in dealt)

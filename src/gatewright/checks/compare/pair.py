@@ -107,7 +107,7 @@ class Pair:
         actual = alone(self.design, self.drive, rows, self.limits, Setup(power_up=starts))
         suspects = [step for step in range(len(expected.rows)) if differing(actual.rows, expected.rows, step)]
         wanted: list[str] = []
-        for step, row in enumerate(self._meant(rows, expected.rows[: max(suspects, default=-1) + 1])):
+        for step, row in enumerate(self.meant(rows, expected.rows[: max(suspects, default=-1) + 1])):
             wanted.append(row)
             if places := differing(actual.rows, wanted, step):
                 names = tuple(dict.fromkeys(pins(self.drive.outputs)[place][0] for place in places))
@@ -123,7 +123,7 @@ class Pair:
         last = zip(pins(self.drive.outputs), mask, trial.expected.rows[-1], trial.actual.rows[-1], strict=True)
         return [(name, got == wanted) for (name, _), compared, wanted, got in last if compared and wanted in "xz"]
 
-    def _meant(self, rows: Sequence[int], expected: Sequence[str]) -> Iterable[str]:
+    def meant(self, rows: Sequence[int], expected: Sequence[str]) -> Iterable[str]:
         """With an x for all that is not compared: a simulator takes `if (x)` as false, and so hides some of them."""
         if not expected or not self._reference_alone:
             return expected
