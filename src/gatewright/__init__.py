@@ -14,9 +14,11 @@ if TYPE_CHECKING:
     from gatewright.flows.check import check
     from gatewright.flows.doctor import doctor
     from gatewright.flows.equiv import equiv
+    from gatewright.flows.fix import fix
+    from gatewright.flows.grade import grade
     from gatewright.flows.runs import runs
 
-__all__ = ["__version__", "bench", "build", "check", "doctor", "equiv", "runs"]
+__all__ = ["__version__", "bench", "build", "check", "doctor", "equiv", "fix", "grade", "runs"]
 
 
 def __getattr__(name: str) -> object:

@@ -79,5 +79,5 @@ class Rig:
 
 @contextmanager
 def rig_for(bench: Bench) -> Iterator[Rig]:
-    with scratch() as folder:
+    with scratch(bench.data) as folder:
         yield Rig(bench, folder)

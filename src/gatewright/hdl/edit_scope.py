@@ -109,11 +109,14 @@ class Scope:
         """Groups of named constants that stand for one another: an enum's members, or the labels of one `case`."""
         enums = find(self.module, SyntaxKind.EnumType)
         groups = [[each.name.valueText for each in find(node, SyntaxKind.Declarator)] for node in enums]
-        for case in find(self.module, SyntaxKind.CaseStatement):
-            items = (item for item in case.items if item.kind == SyntaxKind.StandardCaseItem)
-            labels = (each for item in items for each in item.expressions if each.kind == SyntaxKind.IdentifierName)
-            groups.append([name for label in labels if (name := self.spelled(label)) not in self.signals])
+        groups += map(self.labels, find(self.module, SyntaxKind.CaseStatement))
         return [group for group in groups if len(group) > 1]
+
+    def labels(self, case: Node) -> list[str]:
+        """The named constants among the labels of a `case`."""
+        items = (item for item in case.items if item.kind == SyntaxKind.StandardCaseItem)
+        labels = (each for item in items for each in item.expressions if each.kind == SyntaxKind.IdentifierName)
+        return [name for label in labels if (name := self.spelled(label)) not in self.signals]
 
     def is_machine(self, group: list[str]) -> bool:
         """Whether these are stored, as states are, and not only compared, as addresses are."""

@@ -4,12 +4,14 @@ A mark is a comment until `activate` is applied, so it cannot change how the tes
 """
 
 from functools import lru_cache
+from itertools import pairwise
+from pathlib import Path
 from typing import Literal, NamedTuple
 
 from pyslang.syntax import SyntaxKind
 
 from gatewright.hdl.edit_scope import is_reset
-from gatewright.hdl.lex import line_of, tokens
+from gatewright.hdl.lex import tokens
 from gatewright.hdl.processes import Calls, Pace, find_processes
 from gatewright.hdl.reports import LOOPS, Role, callee, find_reports, is_print
 from gatewright.hdl.rewrite import Edit, rewrite
@@ -25,6 +27,7 @@ class Mark(NamedTuple):
 
     kind: Literal["check", "failure", "test", "step"]
     start: int
+    file: str
     line: int
 
 
@@ -37,7 +40,8 @@ def find_marks(text: str) -> tuple[Mark, ...]:
 
     def mark(kind: Literal["check", "failure", "test", "step"], node: Node) -> None:
         if not any(up.kind in _CLOSED for up in ancestors(node)) and node.kind.name.endswith("Statement"):
-            marks.append(Mark(kind, span(node)[0], line_of(text, span(node)[0])))
+            lines, at = tree.sourceManager, node.sourceRange.start
+            marks.append(Mark(kind, span(node)[0], Path(lines.getFileName(at)).name, lines.getLineNumber(at)))
 
     timers = [span(each.node) for each in find_processes(text, tree.root) if each.pace is Pace.TIMER]
     printing = Calls(text, tree.root, lambda _, name: is_print(name)).tasks
@@ -51,7 +55,7 @@ def find_marks(text: str) -> tuple[Mark, ...]:
     for process in find_processes(text, tree.root):
         if process.pace is Pace.SEQUENCE and process.node.statement.kind == SyntaxKind.SequentialBlockStatement:
             steps = [item for item in process.node.statement.items if item.kind.name.endswith("Statement")]
-            for step, following in zip(steps, steps[1:], strict=False):
+            for step, following in pairwise(steps):
                 if _is_a_test(text, step):
                     mark("test", step)
                     mark("step", following)

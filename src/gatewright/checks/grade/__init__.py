@@ -1,0 +1,1 @@
+"""The checks that grade a testbench. `checks.variants` runs the mutants, and `checks.compare` qualifies survivors."""

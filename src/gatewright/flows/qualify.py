@@ -1,0 +1,89 @@
+"""Decide which survivors are faults: find legal inputs that expose each, or prove that there are none."""
+
+from collections.abc import Sequence
+
+from gatewright.checks.checker import Checker
+from gatewright.checks.compare.check import Compare
+from gatewright.checks.grade.sample import Mutant
+from gatewright.checks.grade.screen import SIZE, Screen, Trace, trace_in, traces_of
+from gatewright.core.contract import Contract, InputRules, Reset
+from gatewright.core.errors import InputError
+from gatewright.core.evidence import Cause, Evidence, Status
+from gatewright.core.record import replace
+from gatewright.core.source import Code
+from gatewright.flows.mutants import Fate, Judgement, edits_of, in_groups, sound
+from gatewright.hdl.edit_scope import is_reset
+from gatewright.hdl.interface import interface
+from gatewright.hdl.wiring import Use
+
+_SCREENED_TOGETHER = 64
+
+
+def qualify(
+    checker: Checker, contract: Contract, design: Code, uses: Sequence[Use], survivors: Sequence[Judgement]
+) -> list[Judgement]:
+    """A mutant is harmless only if it is proved so under every parameter set in use."""
+    uses = [*uses, *(Use(uses[0].module, each) for each in contract.parameters)]
+    rules, free = contract.inputs, InputRules(contract.inputs.clocks, contract.inputs.resets)
+    mutants = [each.mutant for each in survivors]
+    legal = _Inquiry(checker, design, uses, rules, contract.seed).settle(mutants)
+    harmless = [each for each in mutants if _is_proof(legal[each])] if rules != free else []
+    anyhow = _Inquiry(checker, design, uses, free, contract.seed).settle(harmless)
+
+    def settled(judgement: Judgement) -> Judgement:
+        mutant, found = judgement.mutant, legal[judgement.mutant]
+        if isinstance(found, Trace):
+            return replace(judgement, trace=found)
+        if found.status is Status.PASS:
+            fate = Fate.EQUIVALENT if _is_proof(anyhow.get(mutant, found)) else Fate.UNREACHABLE
+        else:
+            fate = Fate.INVALID if found.cause in (Cause.COMPILE, Cause.INTERFACE) else Fate.UNRESOLVED
+        return Judgement(mutant, fate, found.summary)
+
+    return list(map(settled, survivors))
+
+
+class _Inquiry:
+    def __init__(self, checker: Checker, design: Code, uses: Sequence[Use], rules: InputRules, seed: int) -> None:
+        self._checker, self._design, self._uses, self._rules, self._seed = checker, design, uses, rules, seed
+        self._found: dict[Mutant, Trace | Evidence] = {}
+
+    def settle(self, mutants: Sequence[Mutant]) -> dict[Mutant, Trace | Evidence]:
+        """Random inputs come before any solver, which then starts with the smallest circuit."""
+        sizes = [self._screen(use, self._unexposed(mutants)) for use in self._uses]
+        for _, use in sorted(zip(sizes, self._uses, strict=True), key=lambda entry: entry[0]):
+            self._prove(use, self._unexposed(mutants))
+        return self._found
+
+    def _unexposed(self, mutants: Sequence[Mutant]) -> list[Mutant]:
+        return [each for each in mutants if not isinstance(self._found.get(each), Trace)]
+
+    def _screen(self, use: Use, mutants: Sequence[Mutant]) -> float:
+        groups, rules, size = in_groups(mutants, _SCREENED_TOGETHER), self._rules_for(use), 0.0
+        checks = [Screen(self._design, use.module, use.parameters, rules, edits_of(g), self._seed) for g in groups]
+        for group, evidence in zip(groups, map(sound, self._checker.many(checks)), strict=True):
+            if evidence.status is Status.ERROR and self._rules != InputRules():
+                raise InputError(evidence.summary)
+            self._found |= {group[index]: trace for index, trace in traces_of(evidence).items()}
+            size = evidence.figures[SIZE].value if SIZE in evidence.figures else size
+        return size
+
+    def _prove(self, use: Use, mutants: Sequence[Mutant]) -> None:
+        clean, top, rules = self._design, use.module, self._rules_for(use)
+        edited = (replace(clean, text=each.edit.apply(clean.text)) for each in mutants)
+        checks = [Compare(each, top, clean, top, use.parameters, rules, self._seed) for each in edited]
+        for mutant, evidence in zip(mutants, map(sound, self._checker.many(checks)), strict=True):
+            if evidence.cause is Cause.MISMATCH:
+                self._found[mutant] = trace_in(evidence)
+            elif _is_proof(self._found.setdefault(mutant, evidence)):
+                self._found[mutant] = evidence
+
+    def _rules_for(self, use: Use) -> InputRules:
+        """What a design does before its first reset is no fault."""
+        found = interface(self._design.text, use.module, use.parameters)
+        names = [port.name for port in found.ports if port.direction == "input" and port.width == 1] if found else []
+        return replace(self._rules, resets=self._rules.resets or tuple(map(Reset, filter(is_reset, names))))
+
+
+def _is_proof(found: Trace | Evidence) -> bool:
+    return isinstance(found, Evidence) and found.status is Status.PASS
