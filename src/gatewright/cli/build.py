@@ -12,6 +12,8 @@ from gatewright.cli.show import evidence_lines, plain, show
 if TYPE_CHECKING:
     from gatewright.flows.build import BuildResult
 
+_PART = click.Choice(["planner", "plan-checker", "extractor", "graph", "task-coder", "reviewer", "debugger"])
+
 model_options = options.group(
     click.option("--base-url", metavar="URL", help="The address of a model server, such as vLLM or Ollama."),
     click.option("--max-requests", type=int, metavar="N", help="Cap on requests to the model (default: 40)."),
@@ -34,8 +36,12 @@ model_options = options.group(
     "strategies",
     multiple=True,
     type=click.Choice(["direct", "c_model", "repair"]),
-    help="Use only these strategies, dealt in this order (default: all).",
+    help="Use only these strategies, dealt in this order (default: all, then planning and debugging).",
 )
+@click.option(
+    "--force", multiple=True, type=_PART, metavar="PART", help=f"Use from the start: {', '.join(_PART.choices)}."
+)
+@click.option("--without", multiple=True, type=_PART, metavar="PART", help="Never use this part.")
 @options.common
 @model_options
 def command(as_json: bool, **arguments: Any) -> None:

@@ -1,7 +1,9 @@
 """`build`: search for a design that meets a specification, and deliver it with its evidence."""
 
+import dataclasses
 import logging
 from collections.abc import Callable, Iterable, Sequence
+from functools import partial
 from typing import Unpack
 
 from gatewright.agents.asking import Brief
@@ -15,25 +17,41 @@ from gatewright.core.evidence import Cause, Evidence, Result, Status
 from gatewright.core.record import Record, digest
 from gatewright.core.run import Run, start_run
 from gatewright.core.source import Source, StrPath
+from gatewright.flows import planning
 from gatewright.flows.assess import Assessment, Assessor
+from gatewright.flows.attempts import FOCUSES, RAN, assess, deliver_replies, progress, require_spec
 from gatewright.flows.check import deliver_evidence
+from gatewright.flows.debugging import Debugging, oracle_files
 from gatewright.flows.feedback import feedback
 from gatewright.flows.request import Arguments, read_request
 from gatewright.flows.search import Outcome, Quest, Schedule, Strategy, Version, search
 from gatewright.flows.step import Step
-from gatewright.models import recording
 from gatewright.models.choice import require_model
 from gatewright.models.exchange import Usage
 from gatewright.models.model import Model, open_model
 
 log = logging.getLogger(__name__)
 
-MAX_SPEC_BYTES = 1 << 20
 STRATEGIES = ("repair", "direct", "c_model", "repair", "repair")  # as they are dealt to a round's slots
-_FOCUSES = ("sequential", "combinational", "mixed")
-_PROGRESS = {Cause.TAMPERING: 0, Cause.COMPILE: 1, Cause.INTERFACE: 2}  # a design that ran got further than these
+_NEVER_DELIVERED = ("undriven-output", "tool-dependent")  # lint rules
+PARTS = (*planning.PARTS, "debugger")
+_ESCALATION = 3  # the first round in which the costly strategies are dealt
 
 Attempt = Version[Assessment]
+
+
+class Parts(Record, frozen=True):
+    """The parts of planning and debugging that are used from the start, and those that are never used."""
+
+    force: tuple[str, ...] = ()
+    without: tuple[str, ...] = ()
+
+    def __post_init__(self) -> None:
+        if not set(PARTS).issuperset((*self.force, *self.without)):
+            raise InputError(f"--force and --without take {', '.join(PARTS)}")
+        for part in self.force:
+            if needed := next((each for each in (part, *planning.NEEDS.get(part, ())) if each in self.without), None):
+                raise InputError(f"--force {part} cannot be given with --without {needed}")
 
 
 class Judged(Record, frozen=True):
@@ -60,6 +78,8 @@ def build(
     width: int = Schedule().width,
     widen: bool = True,
     strategies: Iterable[str] = STRATEGIES,
+    force: Iterable[str] = (),
+    without: Iterable[str] = (),
     watch: Callable[[Step], None] = lambda step: None,
     **arguments: Unpack[Arguments],
 ) -> BuildResult:
@@ -70,10 +90,11 @@ def build(
     request = read_request(arguments, spec=spec)
     settings, contract = request.settings, request.contract
     schedule, strategies = Schedule(rounds, width, widen), tuple(strategies)
+    parts = Parts(tuple(force), tuple(without))
     require_model(settings)
     if not set(STRATEGIES) >= set(strategies) or set(strategies) <= {"repair"}:
         raise InputError("--strategy takes direct, c_model and repair, and needs one of the first two")
-    key = digest("build", contract, schedule, strategies, settings.model, settings.base_url)
+    key = digest("build", contract, schedule, strategies, parts, settings.model, settings.base_url)
     with start_run("build", settings, resume_key=key) as run, open_model(run) as model:
         if paid := len(model.replies()):
             log.info("Resuming run %s; replies already received: %d", run.id, paid)
@@ -85,7 +106,7 @@ def build(
 
         builder = Builder(Checker(run), contract)
         try:
-            outcome = search(builder.quest(strategies, record), model, schedule)
+            outcome = search(builder.quest(strategies, record, parts), model, schedule)
         except InfrastructureError as error:
             raise InfrastructureError(f"{error}{'; the same command resumes' * bool(model.replies())}") from None
         return run.finish(_deliver(run, builder, outcome, model))
@@ -97,27 +118,26 @@ class Builder:
     def __init__(self, checker: Checker, contract: Contract) -> None:
         """Raises InputError for a broken oracle, before any model is asked."""
         assert contract.spec
-        if len(contract.spec.text.encode()) > MAX_SPEC_BYTES:
-            raise InputError(f"{contract.spec.name}: a specification may have at most {MAX_SPEC_BYTES >> 20} MiB")
-        if contract.spec.text.startswith("%PDF-"):
-            raise InputError(f"{contract.spec.name}: this is a PDF; give the specification as text or Markdown")
+        require_spec(contract.spec)
         self._assessor = assessor = Assessor(checker, contract)
         self._has_oracle = bool(contract.testbench or contract.reference)
         self._brief = Brief(contract.spec.text, assessor.top, assessor.header())
         # Messages are told apart by their file's name, so the design cannot have an oracle's.
-        self._oracle_files = {origin.file for unit in assessor.oracle.units.values() for origin in unit.origins}
+        self._oracle_files = oracle_files(assessor)
         self._file = f"{_stem(assessor.top)}.sv"
         while self._file in self._oracle_files:
             self._file = f"new_{self._file}"
 
     def quest(
-        self, strategies: Sequence[str] = STRATEGIES, watch: Callable[[Step], None] = lambda step: None
+        self,
+        strategies: Sequence[str] = STRATEGIES,
+        watch: Callable[[Step], None] = lambda step: None,
+        parts: Parts = Parts(),  # noqa: B008
     ) -> Quest[Assessment]:
-        proposers = {"direct": self._direct, "c_model": self._by_c_model, "repair": self._repair}
         return Quest(
-            strategies=[Strategy(name, proposers[name], needs_parent=name == "repair") for name in strategies],
-            plans=_FOCUSES,
-            evaluate=self._assess,
+            strategies=self._strategies(strategies, parts),
+            plans=FOCUSES,
+            evaluate=partial(assess, self._assessor),
             verdict=lambda found: (self.judge(found).status, self.judge(found).summary),
             score=self._score,
             gate=lambda version: self.judge(version.found).deliverable,
@@ -133,14 +153,33 @@ class Builder:
         passed = f"{found.summary.partition(', but')[0]}, but"
         if synthesis.status is not Status.PASS:
             return Judged(synthesis.status, f"{passed} {synthesis.summary}")
-        if undriven := next((each for each in lint.diagnostics if each.rule == "undriven-output"), None):
-            return Judged(Status.FAIL, f"{passed} {undriven.message}")
+        if unfit := next((each for each in lint.diagnostics if each.rule in _NEVER_DELIVERED), None):
+            return Judged(Status.FAIL, f"{passed} {unfit.message}")
         if lint.status is not Status.PASS:
             return Judged(Status.UNKNOWN, f"{passed} lint did not finish: {lint.summary}")
         if untested:
             summary = "unconfirmed: the design compiles and synthesises, but nothing has tested what it does"
             return Judged(Status.UNKNOWN, f"{summary}; give --testbench or --reference", deliverable=True)
         return Judged(Status.PASS, found.summary, deliverable=True)
+
+    def _strategies(self, names: Sequence[str], parts: Parts) -> list[Strategy[Assessment]]:
+        """A forced part takes the place of its cheap rival. Otherwise it waits, and a plan is paid for only once."""
+        writer = planning.Planning(self._brief, self._compile_errors, parts.without)
+        debugging = Debugging(self._assessor, self._brief, lambda found: self.judge(found).deliverable)
+        plan = Strategy[Assessment]("plan", lambda model, parent, focus: self._candidate(writer.write(model)))
+        debug = Strategy("debug", debugging.debug, needs_parent=True)
+        plans, debugs = not set(parts.force).isdisjoint(planning.PARTS), "debugger" in parts.force
+        dealt = {
+            "direct": plan if plans else Strategy("direct", self._direct),
+            "c_model": plan if plans else Strategy("c_model", self._by_c_model),
+            "repair": debug if debugs else Strategy("repair", self._repair, needs_parent=True),
+        }
+        late = []
+        if tuple(names) == STRATEGIES and not plans and "planner" not in parts.without:
+            late.append(dataclasses.replace(plan, rounds=range(_ESCALATION, _ESCALATION + 1)))
+        if tuple(names) == STRATEGIES and not debugs and "debugger" not in parts.without:
+            late.append(dataclasses.replace(debug, rounds=debug.rounds[_ESCALATION:]))
+        return [*late, *(dealt[name] for name in names)]
 
     def _direct(self, model: Model, parent: Attempt | None, focus: str | None) -> Candidate | None:
         return self._candidate(write_design(model, self._brief, focus))
@@ -156,21 +195,17 @@ class Builder:
     def _candidate(self, text: str | None) -> Candidate | None:
         return None if text is None else Candidate((Source(self._file, text),))
 
-    def _assess(self, candidate: Candidate) -> Assessment:
-        found = self._assessor.assess(candidate)
-        for each in found.evidence:
-            if each.status is Status.INFRASTRUCTURE_ERROR:
-                raise InfrastructureError(each.summary)
-        return found
+    def _compile_errors(self, text: str) -> list[str]:
+        found = assess(self._assessor, Candidate((Source(self._file, text),)))
+        return feedback(found, self._file, self._oracle_files) if progress(found) < RAN else []
 
     def _score(self, found: Assessment) -> tuple[float, ...]:
-        causes = [each.cause for each in found.evidence if each.cause]
-        progress = min((_PROGRESS[cause] for cause in causes if cause in _PROGRESS), default=len(_PROGRESS))
-        return self.judge(found).deliverable, found.status is Status.PASS, progress, Cause.UNSYNTHESISABLE not in causes
+        sound = all(each.cause is not Cause.UNSYNTHESISABLE for each in found.evidence)
+        return self.judge(found).deliverable, found.status is Status.PASS, progress(found), sound
 
     def _futile(self, tried: Sequence[Attempt]) -> str | None:
         """A second opinion tells a design that upsets its testbench from a testbench that can judge none."""
-        ran = [attempt.found for attempt in tried if attempt.score[2] == len(_PROGRESS)]
+        ran = [attempt.found for attempt in tried if attempt.score[2] == RAN]
         if len(ran) >= 2 and all(any(map(self._is_beyond_repair, found.evidence)) for found in ran):
             return "no attempt could be judged"
         return None
@@ -204,9 +239,7 @@ def _deliver(run: Run, builder: Builder, outcome: Outcome[Assessment], model: Mo
         top=best.found.top if best else None,
         evidence=deliver_evidence(run, best.found.evidence) if best else (),
         usage=usage,
-        replies=run.deliver(recording.FILE_NAME, recording.write_recording(model.replies()))
-        if usage.requests
-        else None,
+        replies=deliver_replies(run, model),
     )
 
 

@@ -1,0 +1,46 @@
+"""What `build` and `fix` share around their search: weighing an attempt, and keeping the replies."""
+
+from gatewright.core.contract import Candidate
+from gatewright.core.errors import InfrastructureError, InputError
+from gatewright.core.evidence import Cause, Status
+from gatewright.core.run import Run
+from gatewright.core.source import Source
+from gatewright.flows.assess import Assessment, Assessor
+from gatewright.models import recording
+from gatewright.models.model import Model
+
+MAX_SPEC_BYTES = 1 << 20
+FOCUSES = ("sequential", "combinational", "mixed")
+_PROGRESS = {Cause.TAMPERING: 0, Cause.COMPILE: 1, Cause.INTERFACE: 2}
+RAN = len(_PROGRESS)
+
+
+def require_spec(spec: Source) -> None:
+    if len(spec.text.encode()) > MAX_SPEC_BYTES:
+        raise InputError(f"{spec.name}: a specification may have at most {MAX_SPEC_BYTES >> 20} MiB")
+    if spec.text.startswith("%PDF-"):
+        raise InputError(f"{spec.name}: this is a PDF; give the specification as text or Markdown")
+
+
+def deliver_replies(run: Run, model: Model) -> str | None:
+    replies = model.replies()
+    return run.deliver(recording.FILE_NAME, recording.write_recording(replies)) if replies else None
+
+
+def assess(assessor: Assessor, candidate: Candidate) -> Assessment:
+    """A fault of the machine is raised, so that it is never held against the attempt."""
+    found = assessor.assess(candidate)
+    for each in found.evidence:
+        if each.status is Status.INFRASTRUCTURE_ERROR:
+            raise InfrastructureError(each.summary)
+    return found
+
+
+def progress(found: Assessment) -> int:
+    """How far it got, up to `RAN`."""
+    return min((_PROGRESS[each.cause] for each in found.evidence if each.cause in _PROGRESS), default=RAN)
+
+
+def is_deliverable(found: Assessment) -> bool:
+    synthesis = found.stage("synthesise")
+    return found.status is Status.PASS and synthesis is not None and synthesis.status is Status.PASS

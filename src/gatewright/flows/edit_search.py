@@ -1,0 +1,216 @@
+"""Repair with no model: try small edits at the suspect lines, and build on those that lessen the failure."""
+
+import heapq
+import time
+from collections import Counter
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, field
+from difflib import SequenceMatcher
+from itertools import count, islice
+
+from gatewright.checks.compare.check import witness_of
+from gatewright.checks.compare.witness import Witness
+from gatewright.core.contract import Candidate
+from gatewright.core.evidence import Basis, Status
+from gatewright.core.record import replace
+from gatewright.flows.assess import Assessment, Assessor
+from gatewright.flows.attempts import assess, is_deliverable
+from gatewright.flows.screening import Change, NoSieve, ReferenceSieve, Share, Sieve, TestbenchSieve
+from gatewright.flows.trace import Suspect, diagnose
+from gatewright.hdl import edit_rules, repair_blocks, repair_rules
+from gatewright.hdl.edits import Rule, small_edits
+from gatewright.hdl.lex import tokens
+from gatewright.hdl.rewrite import Edit
+
+# The rules that offer few edits come first: the number is how much a rule must wait for its turn.
+_RULES: dict[float, tuple[Rule, ...]] = {
+    0.3: (repair_blocks.timing, repair_blocks.branches, repair_blocks.initial_values, edit_rules.edges),
+    1: (*edit_rules.RULES, repair_rules.negations, repair_rules.confusions, repair_rules.offsets, repair_rules.states),
+    1.5: (repair_rules.literals, repair_rules.signals),
+    2: (repair_rules.missing_terms, repair_blocks.missing_assignments),
+}
+_FAR = 40  # the rank of a line that the tracer does not suspect
+_WHOLE_FILE = 4000  # characters; a longer file is left alone if no suspect is in it
+_MOST_REPAIRS, _MOST_HUNKS = 4, 12
+_AFTER_FIRST = 3  # batches spent on finding a smaller or another repair
+_WHOLE_CHECK = 40  # edits that could be sifted in the time of one assessment
+_SMALL = 3  # tokens; no repair is looked for below this once one is proved
+
+
+@dataclass(frozen=True)
+class Repair:
+    candidate: Candidate
+    found: Assessment
+    size: int  # tokens added and removed
+    equivalent: bool | None = None  # to the reference, where a proof or a difference says
+
+    def rank(self) -> tuple[bool, bool, int]:
+        return self.equivalent is False, self.equivalent is None, self.size
+
+
+@dataclass(order=True)
+class _Node:
+    """A design, and the edits of it that are still to be tried. The node that is `due` first gets the next batch."""
+
+    due: float
+    serial: int
+    stride: float = field(compare=False)
+    candidate: Candidate = field(compare=False)
+    changes: Iterator[Change] = field(compare=False)
+
+
+def distance(one: Candidate, other: Candidate) -> int:
+    """The tokens added and removed."""
+    total = 0
+    for old, new in zip(one.sources, other.sources, strict=True):
+        if old.text != new.text:
+            a, b = ([token.text for token in tokens(each.text)] for each in (old, new))
+            total += (
+                len(a) + len(b) - 2 * sum(block.size for block in SequenceMatcher(None, a, b).get_matching_blocks())
+            )
+    return total
+
+
+def compared(assessor: Assessor, candidate: Candidate, found: Assessment) -> tuple[bool | None, Witness | None]:
+    """Whether it equals the reference, if that is known, and a trace on which it does not."""
+    if assessor.contract.reference and assessor.contract.testbench:
+        found = assessor.prove(candidate)
+    witness = witness_of(evidence) if (evidence := found.stage("compare")) else None
+    proved = found.status is Status.PASS and found.basis is Basis.PROOF
+    return (proved if proved or witness else None), witness
+
+
+class EditSearch:
+    def __init__(self, assessor: Assessor, start: Candidate, failure: Assessment) -> None:
+        """`start` compiles, has the right ports, and fails."""
+        self._assessor, self._start, self._failure = assessor, start, failure
+        self._suspects: Sequence[Suspect] = ()
+        self._seen, self._serials = {start.digest}, count()
+        self._queue: list[_Node] = []
+        self._sieve: Sieve = NoSieve()
+        self._left, self._deadline = 0, 0.0
+        self.repairs: list[Repair] = []
+        self.tried = 0
+
+    def run(self, most_edits: int, seconds: float, watch: Callable[[int], None]) -> list[Repair]:
+        """The repairs that pass the whole contract, the best first."""
+        deadline = min(time.time() + seconds, self._assessor.checker.run.deadline)
+        self._suspects = diagnose(self._assessor, self._start).suspects
+        self._deadline = deadline
+        self._sieve = next(sieve for sieve in self._sieves() if sieve.sift(self._start, ()) is not None)
+        self._left = most_edits
+        self._explore(watch)
+        return sorted(self.repairs, key=Repair.rank)
+
+    def _sieves(self) -> Iterator[Sieve]:
+        """A reference tells how much is wrong, and a testbench only when."""
+        assessor, top = self._assessor, self._failure.top
+        assert top
+        if assessor.contract.reference and (witness := compared(assessor, self._start, self._failure)[1]):
+            yield ReferenceSieve(assessor, top, witness)
+        if simulated := self._failure.stage("simulate"):
+            yield TestbenchSieve(assessor, top, simulated.seconds)
+        yield NoSieve()
+
+    def _explore(self, watch: Callable[[int], None]) -> None:
+        self._push(self._start, 1)
+        root, after_first = self._queue[0], 0
+        while self._queue and self._may_go_on() and after_first < _AFTER_FIRST:
+            if self.repairs and root not in self._queue:
+                break
+            node = root if self.repairs else self._queue[0]
+            self._queue.remove(node)
+            after_first += bool(self.repairs)
+            size = self._sieve.batch(node.candidate) * self._assessor.checker.run.settings.workers
+            if changes := list(islice(node.changes, size)):
+                self.tried, self._left = self.tried + len(changes), self._left - len(changes)
+                node.due += node.stride
+                self._queue.append(node)
+                self._weigh(node, changes)
+                watch(self.tried)
+            heapq.heapify(self._queue)
+
+    def _may_go_on(self) -> bool:
+        settled = any(each.equivalent and each.size <= _SMALL for each in self.repairs)
+        return self._left > 0 and time.time() < self._deadline and not settled and len(self.repairs) < _MOST_REPAIRS
+
+    def _weigh(self, node: _Node, changes: Sequence[Change]) -> None:
+        """Hold the clean edits to the contract, the smallest first, and go on from the best of the others."""
+        partial: list[tuple[float, Candidate]] = []
+        while changes:
+            shares: Sequence[Share] = self._sieve.sift(node.candidate, changes) or [None] * len(changes)
+            kept = [(share, each) for share, each in zip(shares, changes, strict=True) if share is not None]
+            edited = {each: each.applied(node.candidate) for _, each in kept}
+            partial += [(share, edited[each]) for share, each in kept if share]
+            changes = sorted(
+                (each for share, each in kept if not share), key=lambda e: distance(self._start, edited[e])
+            )
+            while changes:
+                candidate, changes = edited[changes[0]], changes[1:]
+                witness = self._try(candidate) if self._is_worth_trying(candidate) else None
+                if witness and isinstance(self._sieve, ReferenceSieve):
+                    self._sieve.learn(witness)
+                    partial.append((0.6, candidate))
+                    break  # the rest take the harder exam
+        best = sorted(partial, key=lambda entry: entry[0])
+        fresh = (entry for entry in {share: (share, each) for share, each in best[::-1]}.values())
+        for place, (share, candidate) in enumerate(sorted(fresh, key=lambda entry: entry[0])[:2], 1):
+            self._push(candidate, node.stride * place * 1.5 * max(share, 0.4) ** 2)
+
+    def _is_worth_trying(self, candidate: Candidate) -> bool:
+        size = distance(self._start, candidate)
+        beaten = any(each.equivalent and each.size <= size for each in self.repairs)
+        is_new = all(candidate.digest != each.candidate.digest for each in self.repairs)
+        return is_new and not beaten and (self._may_go_on() or (not self.repairs and time.time() < self._deadline))
+
+    def _try(self, candidate: Candidate) -> Witness | None:
+        """Keep it if it passes. The answer is a trace on which it still differs from the reference."""
+        self._left -= _WHOLE_CHECK
+        found = assess(self._assessor, candidate)
+        equivalent, witness = compared(self._assessor, candidate, found)
+        if is_deliverable(found):
+            self.repairs.append(Repair(candidate, found, distance(self._start, candidate), equivalent))
+        return witness
+
+    def _push(self, candidate: Candidate, stride: float) -> None:
+        if not self._queue or candidate.digest not in self._seen:
+            self._seen.add(candidate.digest)
+            heapq.heappush(self._queue, _Node(stride, next(self._serials), stride, candidate, self._changes(candidate)))
+
+    def _changes(self, candidate: Candidate) -> Iterator[Change]:
+        """The likeliest first: few rivals at their place, and on or near a line that the tracer suspects."""
+        rules = dict(_RULES)
+        if isinstance(self._sieve, ReferenceSieve):
+            rules[0] = (self._sieve.learned_logic(candidate),)
+        waits: dict[Change, float] = {}
+        blamed = {each.file for each in self._suspects}.intersection(each.name for each in candidate.sources)
+        for file, source in enumerate(candidate.sources):
+            if blamed and source.name not in blamed and len(source.text) > _WHOLE_FILE:
+                continue
+            ranks = {each.line: rank for rank, each in enumerate(self._suspects) if each.file == source.name}
+            for wait, group in rules.items():
+                rivals = Counter[tuple[int, int]]()
+                for each in small_edits(source.text, rules=group):
+                    rivals[each.start, each.end] += 1
+                    near = min([_FAR, *(rank + 3 * abs(line - each.line) for line, rank in ranks.items())])
+                    trust = 1 if candidate is self._start else 0.5  # the suspects are those of the first failure
+                    turn = wait * (1 + near / 2) ** trust * (1 + rivals[each.start, each.end] / 8)
+                    waits.setdefault(Change(file, Edit(each.start, each.end, each.after)), turn)
+        yield from sorted(waits, key=waits.__getitem__)
+
+
+def trimmed(assessor: Assessor, start: Candidate, repair: Repair) -> Repair:
+    """Take back each run of changed lines that the repair can do without."""
+    for file, source in enumerate(start.sources):
+        old, new = source.text.split("\n"), repair.candidate.sources[file].text.split("\n")
+        hunks = [each for each in SequenceMatcher(None, old, new, autojunk=False).get_opcodes() if each[0] != "equal"]
+        for _, i, j, k, m in reversed(hunks[:_MOST_HUNKS]):
+            sources, fewer = list(repair.candidate.sources), [*new[:k], *old[i:j], *new[m:]]
+            sources[file] = replace(source, text="\n".join(fewer))
+            candidate = replace(repair.candidate, sources=tuple(sources))
+            if candidate.digest == start.digest or not is_deliverable(found := assess(assessor, candidate)):
+                continue
+            equivalent = compared(assessor, candidate, found)[0]
+            if (smaller := Repair(candidate, found, distance(start, candidate), equivalent)).rank() <= repair.rank():
+                repair, new = smaller, fewer
+    return repair

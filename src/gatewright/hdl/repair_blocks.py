@@ -1,0 +1,142 @@
+"""Repairs to the shape of a process: its timing, its kind of assignment and the statements that it lacks.
+
+Unlike the rest of the catalogue, these may span lines and add some.
+"""
+
+from collections.abc import Iterator, Sequence
+
+from pyslang.syntax import SyntaxKind
+
+from gatewright.hdl.edit_rules import edges
+from gatewright.hdl.edit_scope import ASSIGNMENTS, Family, Proposal, Scope, token_span
+from gatewright.hdl.repair_rules import PROCESSES, is_clocked, written_by
+from gatewright.hdl.rewrite import Edit
+from gatewright.hdl.splice import indent_at, splice
+from gatewright.hdl.syntax import Node, ancestors, find, span
+
+
+def timing(scope: Scope) -> Iterator[Proposal]:
+    """What a process waits for, and whether its assignments block."""
+    for process in scope.logic(*PROCESSES):
+        blocking, nonblocking = (
+            _operators(process, kind, new) for kind, new in zip(ASSIGNMENTS, ("<=", "="), strict=True)
+        )
+        yield from _together(scope, Family.CLOCK, blocking)
+        yield from _together(scope, Family.CLOCK, nonblocking)
+        if (control := getattr(process.statement, "timingControl", None)) is None:
+            continue
+        events = find(control, SyntaxKind.SignalEventExpression)
+        always = [Edit(*token_span(process.keyword), "always"), Edit(*span(control), "@(*)")]
+        if is_clocked(process):
+            yield from _together(scope, Family.CLOCK, [*always, *nonblocking]) if _feeds_forward(scope, process) else ()
+        elif events:
+            yield from _together(scope, Family.CLOCK, always)
+        for event in events:
+            name = scope.spelled(event.expr)
+            for edge in ("posedge", "negedge") if scope.signals.get(name) == "" else ():
+                yield Proposal(Family.CLOCK, span(event), f"{edge} {name}")
+    resets = [Edit(*each.span, each.after) for each in edges(scope) if each.family is Family.RESET]
+    for longer in (False, True):
+        same = [each for each in resets if (len(each.text) > each.end - each.start) is longer]
+        yield from _together(scope, Family.RESET, same) if len(same) > 1 else ()
+
+
+def branches(scope: Scope) -> Iterator[Proposal]:
+    """An `else` too many or too few, and the wrong kind of `case`."""
+    for node in scope.logic(SyntaxKind.ConditionalStatement):
+        if node.parent.kind == SyntaxKind.ElseClause:
+            yield Proposal(Family.CONDITION, (span(node.parent)[0], span(node)[0]), "")
+    for block in scope.logic(SyntaxKind.SequentialBlockStatement):
+        for first, second in zip(block.items, list(block.items)[1:], strict=False):
+            if first.kind == second.kind == SyntaxKind.ConditionalStatement:
+                yield Proposal(Family.CONDITION, token_span(second.ifKeyword), "else if")
+    for node in scope.logic(SyntaxKind.CaseStatement):
+        if "?" in scope.spelled(node):
+            yield Proposal(Family.CONDITION, token_span(node.caseKeyword), "casez")
+
+
+def initial_values(scope: Scope) -> Iterator[Proposal]:
+    clocked = {
+        name for process in scope.logic(*PROCESSES) if is_clocked(process) for name in written_by(scope, process)
+    }
+    declared = find(scope.module, SyntaxKind.Declarator)
+    bare = [
+        each for each in declared if each.name.valueText in clocked and not each.initializer and not each.dimensions
+    ]
+    zeroed = [Edit(*span(each), f"{scope.spelled(each)} = 0") for each in bare]
+    for edits in (*([each] for each in zeroed), zeroed):
+        yield from _together(scope, Family.RESET, edits)
+
+
+def missing_assignments(scope: Scope) -> Iterator[Proposal]:
+    """A reset value, a default, or the assignment that one branch forgot."""
+    for process in scope.logic(*PROCESSES):
+        statements = _statements(scope, process)
+        blocks = find(process, SyntaxKind.SequentialBlockStatement)
+        for block in (each for each in blocks if len(each.items)):
+            own = [each for each in block.items if each.kind == SyntaxKind.ExpressionStatement]
+            assigned = {name for each in own for name in written_by(scope, each)}
+            first = next((each for each in block.items if each.kind != SyntaxKind.DataDeclaration), block.items[0])
+            for name, statement in statements:
+                if name not in assigned:
+                    yield _before(scope, first, scope.unless_reset(block, Family.DROPPED), statement)
+        for node in find(process, SyntaxKind.ConditionalStatement):
+            for name, statement in statements if node.elseClause is None else ():
+                if name in written_by(scope, node):
+                    end = span(node)[1]
+                    yield Proposal(Family.DROPPED, (end - 1, end), f"{scope.text[end - 1]} else {statement}")
+        for case in (each for each in find(process, SyntaxKind.CaseStatement) if len(each.items)):
+            labels = {scope.spelled(item).partition(":")[0].strip() for item in case.items}
+            unused = [name for group in scope.states if labels.intersection(group) for name in group]
+            for label in (each for each in dict.fromkeys([*unused, "default"]) if each not in labels):
+                yield from (_before(scope, case.items[-1], Family.TRANSITION, f"{label}: {s}") for _, s in statements)
+
+
+def _statements(scope: Scope, process: Node) -> list[tuple[str, str]]:
+    """Simple assignments to what the process drives, written as it writes them."""
+    found: dict[str, str] = {}
+    for node in find(process, *ASSIGNMENTS):
+        name, value = scope.spelled(node.left), node.right
+        if name not in scope.signals or node.parent.kind != SyntaxKind.ExpressionStatement:
+            continue
+        value = value.expr if value.kind == SyntaxKind.TimingControlExpression else value
+        head, written = scope.text[span(node)[0] : span(value)[0]], scope.spelled(value)
+        named = next((group for group in scope.states if written in group), None)
+        values = named or (["1'b0", "1'b1"] if scope.signals[name] == "" else ["0"])
+        held = [
+            each for each, shape in scope.signals.items() if named and shape == scope.signals[name] and each != name
+        ]
+        found |= {f"{' '.join(head.split())} {each};": name for each in (*values, *held[:2])}
+    return [(name, statement) for statement, name in found.items()]
+
+
+def _before(scope: Scope, node: Node, family: Family, statement: str) -> Proposal:
+    start = span(node)[0]
+    indent = indent_at(scope.text, start)
+    return Proposal(family, (start, start), f"{statement} " if indent is None else f"{statement}\n{indent}")
+
+
+def _operators(process: Node, kind: SyntaxKind, new: str) -> list[Edit]:
+    statements = (node for node in find(process, kind) if node.parent.kind == SyntaxKind.ExpressionStatement)
+    return [Edit(*token_span(node.operatorToken), new) for node in statements]
+
+
+def _feeds_forward(scope: Scope, process: Node) -> bool:
+    """Without its clock, a process that reads what it writes would be a loop."""
+    read = (
+        node.identifier.valueText
+        for node in find(process, SyntaxKind.IdentifierName, SyntaxKind.IdentifierSelectName)
+        if not any(up.kind in ASSIGNMENTS and span(up)[0] == span(node)[0] for up in ancestors(node))
+    )
+    written = set(written_by(scope, process))
+    others = (each for each in scope.logic(*PROCESSES, SyntaxKind.ContinuousAssign) if not is_clocked(each))
+    fed = [name for each in others if written & scope.names(each) for name in written_by(scope, each)]
+    return written.union(fed).isdisjoint(read)
+
+
+def _together(scope: Scope, family: Family, edits: Sequence[Edit]) -> Iterator[Proposal]:
+    """Several changes as one proposal, since a part of them would show no progress."""
+    if edits:
+        start, end = min(each.start for each in edits), max(each.end for each in edits)
+        shifted = (Edit(each.start - start, each.end - start, each.text) for each in edits)
+        yield Proposal(family, (start, end), splice(scope.text[start:end], shifted))

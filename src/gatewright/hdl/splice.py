@@ -1,0 +1,76 @@
+"""Edit a file that will go back to its author: comments, layout, encoding and line ends stay."""
+
+import re
+from collections.abc import Iterable
+from difflib import SequenceMatcher
+from itertools import pairwise
+
+from gatewright.hdl.lex import tokens
+from gatewright.hdl.rewrite import Edit
+
+_UNDECODED = re.compile("[\udc80-\udcff\ufffd]+")
+_BYTE_ORDER_MARK = "\ufeff".encode()
+
+
+def splice(text: str, edits: Iterable[Edit]) -> str:
+    """Unlike `rewrite`, this lets lines come and go. The edits must not overlap."""
+    pieces, done = [], 0
+    for start, end, new in sorted(edits):
+        pieces += [text[done:start], new]
+        done = end
+    return "".join([*pieces, text[done:]])
+
+
+def indent_at(text: str, offset: int) -> str | None:
+    """None unless `offset` opens its line."""
+    head = text[text.rfind("\n", 0, offset) + 1 : offset]
+    return None if head.strip() else head
+
+
+def tidily(text: str, edit: Edit) -> str:
+    """Make the edit, keeping the comments and line breaks in the span that it replaces."""
+    start, end, new = edit
+    earlier = [token.text for token in tokens(text[:start])[-1:]]
+    if new == ";" and earlier in ([";"], ["begin"], ["end"]):  # a statement of a block needs no stand-in
+        new = ""
+    old = text[start:end]
+    before, after = tokens(old), tokens(new)
+    gaps = [old[a.end : b.start] for a, b in pairwise(before)]
+    if "\n" not in new and any("\n" in gap or gap.strip() for gap in gaps):
+        changes = []
+        matcher = SequenceMatcher(None, [each.text for each in before], [each.text for each in after], autojunk=False)
+        for tag, i, j, k, m in matcher.get_opcodes():
+            put = new[after[k].start : after[m - 1].end] if m > k else ""
+            if tag == "insert":
+                at = before[i].start if i < len(before) else len(old)
+                changes.append(Edit(at, at, f"{put} " if i < len(before) else f" {put}"))
+            elif tag != "equal":
+                kept = "".join(gap for gap in gaps[i : j - 1] if gap.strip())
+                changes.append(Edit(before[i].start, before[j - 1].end, put + kept))
+        new = splice(old, changes)
+    indent, rest = indent_at(text, start), text[end:].partition("\n")[0]
+    if not new and indent is not None and not rest.strip():
+        start, end = start - len(indent), end + len(rest) + 1
+    return splice(text, [Edit(start, end, new)])
+
+
+def as_saved(original: bytes, old: str, new: str) -> bytes:
+    """`new` as the author's editor would have saved it, where `old` is how `original` was read."""
+    mark = _BYTE_ORDER_MARK if original.startswith(_BYTE_ORDER_MARK) else b""
+    saved, lines = original.removeprefix(mark).splitlines(keepends=True), new.split("\n")
+    saved += [b""] * (old.count("\n") + 1 - len(saved))
+    endings = [line[len(line.rstrip(b"\r\n")) :] for line in saved]
+    bodies, ends = list[bytes](), list[bytes]()
+    for tag, i, j, k, m in SequenceMatcher(None, old.split("\n"), lines, autojunk=False).get_opcodes():
+        if tag == "equal":
+            bodies += [line.rstrip(b"\r\n") for line in saved[i:j]]
+            ends += endings[i:j]
+            continue
+        lost = _UNDECODED.findall(b"".join(saved[i:j]).decode(errors="surrogateescape"))
+        for line in lines[k:m]:
+            first, *rest = _UNDECODED.split(line)
+            line = first + "".join((lost.pop(0) if lost else "\ufffd") + piece for piece in rest)
+            bodies.append(line.encode(errors="surrogateescape"))
+            ends.append(endings[min(i, len(saved) - 1)])
+    ends = [*(end or endings[0] or b"\n" for end in ends[:-1]), b""]
+    return mark + b"".join(body + end for body, end in zip(bodies, ends, strict=True))
