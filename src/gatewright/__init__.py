@@ -16,9 +16,10 @@ if TYPE_CHECKING:
     from gatewright.flows.equiv import equiv
     from gatewright.flows.fix import fix
     from gatewright.flows.grade import grade
+    from gatewright.flows.pick import pick
     from gatewright.flows.runs import runs
 
-__all__ = ["__version__", "bench", "build", "check", "doctor", "equiv", "fix", "grade", "runs"]
+__all__ = ["__version__", "bench", "build", "check", "doctor", "equiv", "fix", "grade", "pick", "runs"]
 
 
 def __getattr__(name: str) -> object:

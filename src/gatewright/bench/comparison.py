@@ -14,13 +14,20 @@ _FROM_GENERATOR = ("logprob", "code_reviewer", "embedding")
 _FROM_JUDGE = ("eahc_judge", "eahc")
 
 
+class Ranked(Record, frozen=True):
+    signs: Signs
+    passes: bool  # on the suite's own simulator
+    right: bool  # also crediting legal code that it cannot run
+
+
 class Picked(Record, frozen=True):
     task_id: str
     scores: dict[str, float]  # by selector: the chance that its choice passes
     disputed: bool  # the usable candidates behave in more than one way
     on_right: tuple[int, ...]  # the generated tests' passes and failures on right candidates
     on_wrong: tuple[int, ...]
-    rankings: tuple[tuple[tuple[Signs, bool], ...], ...]  # with tests and without: each design, and whether it is right
+    ranked: tuple[Ranked, ...]  # by tools alone, best first
+    untested: tuple[Ranked, ...]  # and without the tests
 
 
 class Selector(Record, frozen=True):
@@ -63,12 +70,16 @@ def compare(picked: Sequence[Picked], path: str, usage: Usage, seed: int) -> Com
         )
         for name, column in columns.items()
     }
-    reasons = dict.fromkeys(_FROM_JUDGE, "no model was named") | dict.fromkeys(_FROM_GENERATOR, "the samples lack its score")
+    reasons = dict.fromkeys(_FROM_JUDGE, "no model was named") | dict.fromkeys(
+        _FROM_GENERATOR, "the samples lack its score"
+    )
     (accepted, caught), (kept, rejected) = (
         map(sum, zip(*side, strict=True)) for side in ([e.on_wrong for e in picked], [e.on_right for e in picked])
     )
     ours = selectors["ours"]
-    closed = "" if ours.gap_closed is None else f", which closes {ours.gap_closed:.0%} of the gap from random to the oracle"
+    closed = (
+        "" if ours.gap_closed is None else f", which closes {ours.gap_closed:.0%} of the gap from random to the oracle"
+    )
     return Comparison(
         status=Status.PASS,
         basis=Basis.TESTBENCH,
@@ -80,7 +91,7 @@ def compare(picked: Sequence[Picked], path: str, usage: Usage, seed: int) -> Com
         not_run={name: reason for name, reason in reasons.items() if name not in selectors},
         false_accept=accepted / (accepted + caught) if accepted + caught else None,
         false_reject=rejected / (kept + rejected) if kept + rejected else None,
-        calibration=calibration([(confidence(signs), right) for each in picked for signs, right in each.rankings[0][:1]]),
+        calibration=calibration([(confidence(won.signs), won.right) for each in picked for won in each.ranked[:1]]),
         picks=path,
         usage=usage,
     )

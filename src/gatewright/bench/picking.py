@@ -9,7 +9,7 @@ from typing import Unpack
 
 from msgspec import json
 
-from gatewright.bench.comparison import Comparison, Picked, compare
+from gatewright.bench.comparison import Comparison, Picked, Ranked, compare
 from gatewright.bench.problem import Problem
 from gatewright.bench.reading import json_lines
 from gatewright.bench.samples import Submission, read_samples
@@ -119,7 +119,8 @@ def _one(
     advisers: Advisers,
     effort: Effort,
 ) -> Picked:
-    assert isinstance(judge := problem.judge, Judge)
+    judge = problem.judge
+    assert isinstance(judge, Judge)
     right = [row.status is Status.PASS for row in verdicts]
     header = Source("header.sv", judge.header) if judge.header else None
     contract = Contract(Source("spec.md", problem.spec), judge.top, header, seed=run.settings.seed)
@@ -138,7 +139,13 @@ def _one(
         return sum(tied) / len(tied)
 
     def won(ranking: Ranking) -> float:
-        return float(right[account.members(contest, ranking.standings)[0]]) if ranking.standings else best([0] * len(pool))
+        return (
+            float(right[account.members(contest, ranking.standings)[0]]) if ranking.standings else best([0] * len(pool))
+        )
+
+    def labelled(ranking: Ranking) -> tuple[Ranked, ...]:
+        firsts = ((each.signs, account.members(contest, [each])[0]) for each in ranking.standings)
+        return tuple(Ranked(signs, right[at], right[at] or verdicts[at].legal_pass) for signs, at in firsts if signs)
 
     owner = {member: index for index, design in enumerate(contest.field.designs) for member in design.members}
     owners = [owner.get(member) for member in range(len(pool))]
@@ -164,10 +171,8 @@ def _one(
         disputed=len(contest.behaviours) > 1,
         on_right=tuple(sum(each == (mark, True) for each in marks) for mark in (Mark.PASS, Mark.FAIL)),
         on_wrong=tuple(sum(each == (mark, False) for each in marks) for mark in (Mark.PASS, Mark.FAIL)),
-        rankings=tuple(
-            tuple((each.signs, right[account.members(contest, [each])[0]]) for each in ranking.standings if each.signs)
-            for ranking in (by_tools, untested)
-        ),
+        ranked=labelled(by_tools),
+        untested=labelled(untested),
     )
 
 

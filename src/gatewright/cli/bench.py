@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from gatewright.cli import options
+from gatewright.cli import bench_pick, options
 from gatewright.cli.build import model_options
 from gatewright.cli.progress import usage_line
 from gatewright.cli.show import plain, show
@@ -68,6 +68,9 @@ def run(as_json: bool, **arguments: Any) -> None:
     from gatewright.bench import run
 
     show(run(**options.given(arguments)), _run_details, as_json=as_json)
+
+
+command.add_command(bench_pick.command)
 
 
 def _details(result: "ScoreResult") -> Iterator[str]:

@@ -17,6 +17,7 @@ COMMANDS = {
     "equiv": "Prove two designs equal, or show a trace on which they differ.",
     "grade": "Plant faults in a design, and show those that its testbench misses.",
     "fix": "Find the smallest repair of a design that passes its checks.",
+    "pick": "Choose among designs when no testbench can be trusted.",
     "bench": "Score samples on a benchmark suite, or run build over one.",
     "runs": "List past runs, or show one.",
     "doctor": "Show what works on this machine, and how to mend the rest.",

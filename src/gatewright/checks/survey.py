@@ -1,0 +1,165 @@
+"""Run many designs for one interface side by side, and tell how each behaves and how far they agree."""
+
+from collections.abc import Sequence
+from functools import reduce
+from operator import or_
+from typing import NamedTuple
+
+from msgspec import json
+
+from gatewright.checks.base import Check
+from gatewright.checks.compare.bench import Response, Subject, respond
+from gatewright.checks.compare.drive import Drive, pins
+from gatewright.checks.compare.stimulus import marathon, stimulus
+from gatewright.checks.netlist import elaborate
+from gatewright.core.evidence import Cause, Evidence, Limits, Status
+from gatewright.core.record import Record
+from gatewright.core.source import Code
+from gatewright.hdl.hazards import can_float, hazards
+from gatewright.hdl.lint import source_warnings
+from gatewright.tools import icarus, yosys
+from gatewright.tools.install import Package
+
+_STEPS, _FEWEST_STEPS, _BITS = 1000, 120, 40_000  # wide ports get fewer steps: _BITS bounds steps times port bits
+_COUNT, _LONG_COUNT, _COUNTING_INPUTS = 300, 10_000, 12
+_VALUES, _KNOWN = str.maketrans("xz", "00"), str.maketrans("01xz", "1100")
+_FACTS = "facts.json"
+
+
+class Conduct(Record, frozen=True):
+    """How one design behaved. The tuples have an entry for each design of the survey."""
+
+    signature: str | None  # None if it is legal, but nothing here can run it
+    problem: str | None  # why it is unusable
+    rewritten: str  # the text that ran in its place, if Icarus cannot run it as written
+    warnings: tuple[str, ...]  # lint rules
+    unknown: float  # the share of its output bits that are x or z
+    idle: float  # the share of its output pins that never change, although another design's do
+    satisfies: tuple[bool, ...]  # it has the other's value wherever the other has one
+    distance: tuple[float, ...]  # the share of the disputed bits in which it lacks the other's value
+
+    @property
+    def portable(self) -> bool:
+        return self.signature is not None and not self.rewritten
+
+
+class _Trace(NamedTuple):
+    """All the steps' outputs as one number."""
+
+    values: int
+    known: int
+    moving: frozenset[int]  # the pins that were both 0 and 1
+
+    def lacks(self, other: "_Trace") -> int:
+        return (self.values ^ other.values | ~self.known) & other.known
+
+
+class _SideBySide(Check, frozen=True):
+    designs: tuple[Code, ...]
+    top: str
+    drive: Drive
+
+    def packages(self) -> tuple[Package, ...]:
+        return (icarus.PACKAGE, yosys.PACKAGE)
+
+    def respond(self, rows: Sequence[int], limits: Limits) -> list[Response]:
+        return respond([Subject(code, self.top) for code in self.designs], self.drive, rows, limits)
+
+    def found(self, facts: object, responses: Sequence[Response]) -> Evidence:
+        """A limit may not be met again on a quieter machine, so such evidence is not final."""
+        artifacts = {_FACTS: json.encode(facts).decode()}
+        if any(each.cause is Cause.LIMIT for each in responses):
+            return self.evidence(Status.UNKNOWN, "a design met a limit", cause=Cause.LIMIT, artifacts=artifacts)
+        return self.evidence(Status.PASS, f"ran {len(self.designs)} designs", artifacts=artifacts)
+
+
+class Survey(_SideBySide, frozen=True):
+    """On seeded stimulus. For designs that `Compile` has passed."""
+
+    stage = "survey"
+
+    seed: int = 0
+
+    def run(self, limits: Limits) -> Evidence:
+        runnable = bool(self.drive.outputs) and all(port.width for port in self.drive.ports)
+        rows = survey_rows(self.drive, self.seed) if runnable else []
+        responses = self.respond(rows, limits) if runnable else [Response(cause=Cause.UNSUPPORTED)] * len(self.designs)
+        if _is_countable(self.drive) and 2 * sum(_is_counting(each.rows) for each in responses) >= len(responses):
+            rows += _steady(self.drive, self.seed, _LONG_COUNT)
+            responses = self.respond(rows, limits)
+        width = len(pins(self.drive.outputs))
+        traces = {each.rows: _trace(each.rows, len(rows), width) for each in {r.rows: r for r in responses}.values()}
+        disputed = reduce(or_, (a.lacks(b) for a in traces.values() for b in traces.values())).bit_count()
+        moving = frozenset[int]().union(*(each.moving for each in traces.values()))
+        others, conduct = [traces[each.rows] for each in responses], []
+        for code, response, own in zip(self.designs, responses, others, strict=True):
+            lacking = [own.lacks(other).bit_count() for other in others]
+            usable = response.cause in (None, Cause.UNSUPPORTED) or (response.cause is Cause.WATCHDOG and response.rows)
+            conduct.append(
+                Conduct(
+                    signature=response.signature if response.rows else None,
+                    problem=response.problem.sentence if response.problem and not usable else None,
+                    rewritten=response.lowered,
+                    warnings=self._warnings(code.text),
+                    unknown=1 - own.known.bit_count() / max(1, len(rows) * width),
+                    idle=len(moving - own.moving) / max(1, width),
+                    satisfies=tuple(not count for count in lacking),
+                    distance=tuple(count / max(1, disputed) for count in lacking),
+                )
+            )
+        return self.found(conduct, responses)
+
+    def _warnings(self, text: str) -> tuple[str, ...]:
+        """Those of `Lint` that need no synthesis."""
+        design = elaborate(text, self.top, {})
+        found = [*source_warnings(design, can_float=can_float(text)), *hazards(design)]
+        return tuple(sorted({each.rule for each in found if each.rule}))
+
+
+class Observe(_SideBySide, frozen=True):
+    """On given rows."""
+
+    stage = "observe"
+
+    rows: tuple[str, ...]  # in binary
+
+    def run(self, limits: Limits) -> Evidence:
+        responses = self.respond([int(row or "0", 2) for row in self.rows], limits)
+        return self.found([each.rows for each in responses], responses)
+
+
+def conduct_in(survey: Evidence) -> list[Conduct] | None:
+    return json.decode(text, type=list[Conduct]) if (text := survey.artifacts.get(_FACTS)) else None
+
+
+def outputs_in(observed: Evidence) -> list[list[str]] | None:
+    """Each design's outputs after each row. They may end early."""
+    return json.decode(text, type=list[list[str]]) if (text := observed.artifacts.get(_FACTS)) else None
+
+
+def survey_rows(drive: Drive, seed: int) -> list[int]:
+    steps = max(_FEWEST_STEPS, min(_STEPS, _BITS // sum(port.width for port in drive.ports)))
+    # Long runs seldom meet a reset, so half of the steps go to short ones.
+    lengths = [steps // 2, *[steps // 8] * 4] if drive.resets else [steps]
+    rows = [row for n, length in enumerate(lengths) for row in stimulus(drive, seed + n, length)]
+    return rows + _steady(drive, seed, _COUNT) if _is_countable(drive) else rows
+
+
+def _is_countable(drive: Drive) -> bool:
+    return bool(drive.clocks) and len(drive.places) <= _COUNTING_INPUTS
+
+
+def _steady(drive: Drive, seed: int, steps: int) -> list[int]:
+    """A reset, and then every input at 1."""
+    return marathon(drive, seed, 2 * steps)[:steps]
+
+
+def _is_counting(rows: Sequence[str]) -> bool:
+    """Whether new outputs still came at the end of the steady run, so that a longer one may show more."""
+    return bool(rows) and rows[-1] not in rows[-_COUNT:-2]
+
+
+def _trace(rows: Sequence[str], steps: int, width: int) -> _Trace:
+    bits = "".join(rows).ljust(max(1, steps * width), "x")
+    moving = (pin for pin in range(width) if "0" in (column := bits[pin::width]) and "1" in column)
+    return _Trace(int(bits.translate(_VALUES), 2), int(bits.translate(_KNOWN), 2), frozenset(moving))
