@@ -58,6 +58,10 @@ class Assessor:
     def assess(self, candidate: Candidate, *, thorough: bool = False) -> Assessment:
         return self._assess(candidate, lambda design, top: self._examine(design, top, thorough))
 
+    def decide(self, candidate: Candidate) -> Assessment:
+        """The same status as `assess`, without waiting for lint and synthesis."""
+        return self._assess(candidate, lambda design, top: self._examine(design, top, thorough=False, brief=True))
+
     def prove(self, candidate: Candidate) -> Assessment:
         """Only compare it with the reference, and pass it only on proof. The first evidence is what decided."""
         if self.contract.testbench:
@@ -86,7 +90,7 @@ class Assessor:
         self.checker.run.record("assessment", found)
         return found
 
-    def _examine(self, design: Code, top: str, thorough: bool) -> _Findings:
+    def _examine(self, design: Code, top: str, thorough: bool, brief: bool = False) -> _Findings:
         compiled = self._compile(design.text, top)
         # With a testbench, it is the simulation that can tell a mistake from a name that reaches outside.
         if compiled.status is not Status.PASS and not (compiled.status is Status.FAIL and self.contract.testbench):
@@ -94,6 +98,10 @@ class Assessor:
         sets = self.parameter_sets(design.text, top)
         if compiled.status is Status.PASS and (misfit := self._misfit(design.text, top, sets)):
             return self._only(misfit)
+        if brief and self.contract.testbench:
+            return (verdict := self.checker.one(self.oracle.simulation(design, top))), [verdict]
+        if brief and self.contract.reference:
+            return (verdict := accept_simulation(compare(self.checker, self.oracle, design, top, sets))), [verdict]
         checks: list[Check] = [Synthesise(design, top, sets), Lint(design, top, sets, self.oracle.testbench.text)]
         if not self.contract.testbench:
             synthesis, lint = self.checker.many(checks)

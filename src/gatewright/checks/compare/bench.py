@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
+from pathlib import Path
 from typing import NamedTuple
 
 from pyslang.syntax import SyntaxKind
@@ -73,6 +74,7 @@ class Setup(NamedTuple):
     monitor: Monitor | None = None  # each row gains a last bit, which is 0 if it is illegal
     repair: bool = False  # mend the illegal rows, and record the inputs instead of the outputs
     power_up: Mapping[str, str] = {}  # bits by hierarchical name
+    waveform: Path | None = None  # where to put a VCD file of all its signals
 
 
 def respond(subjects: Sequence[Subject], drive: Drive, rows: Sequence[int], limits: Limits) -> list[Response]:
@@ -186,7 +188,10 @@ def _run(subjects: Sequence[Subject], drive: Drive, rows: Sequence[int], limits:
         text = "".join(parts.values()) + join({"bench.sv": bench})
         done = icarus.compile_text(folder, text, ["gatewright_bench"], limits)
         if done.ok:
-            done = icarus.simulate(folder, replace(limits, stall=min(limits.stall, _STALL_SECONDS)))
+            limits = replace(limits, stall=min(limits.stall, _STALL_SECONDS))
+            done = icarus.simulate(folder, limits, waveform=bool(setup.waveform))
+        if setup.waveform and (folder / "dump.vcd").exists():
+            (folder / "dump.vcd").replace(setup.waveform)
         seen = folder / "gatewright.txt"
         if not seen.exists() and not done.limit:
             errors = (

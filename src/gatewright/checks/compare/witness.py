@@ -37,13 +37,13 @@ class Witness(Record, frozen=True):
     def sentence(self) -> str:
         last, name = self.steps[-1], self.outputs[0]
         got, wanted = last.design[name], last.reference[name]
-        said = f"'{name}' is {_number(got)} but should be {_number(wanted)}"
+        said = f"'{name}' is {spell(got)} but should be {spell(wanted)}"
         if len(got) > _SHOWN_BITS:
             place = differing([got], [wanted], 0)[-1]
             said = f"bit {len(got) - 1 - place} of '{name}' is {got[place]} but should be {wanted[place]}"
         if len(self.steps) > 1 or self.power_up:
             return f"{said} in step {len(self.steps) - 1}" + ", for some power-up values" * bool(self.power_up)
-        given = ", ".join(f"{port}={_number(bits)}" for port, bits in last.inputs.items())
+        given = ", ".join(f"{port}={spell(bits)}" for port, bits in last.inputs.items())
         return f"{said} for {given}" if 0 < len(given) <= 80 else said
 
     def table(self) -> list[str]:
@@ -55,13 +55,13 @@ class Witness(Record, frozen=True):
             return [title, *("..." if step is None else values[step] for step in shown)]
 
         lines = [line("step", [*map(str, numbers)])]
-        lines += [line(name, [_number(step.inputs[name]) for step in self.steps]) for name in self.steps[0].inputs]
+        lines += [line(name, [spell(step.inputs[name]) for step in self.steps]) for name in self.steps[0].inputs]
         for name in self.outputs:
-            lines.append(line(f"{name} (design)", [_number(step.design[name]) for step in self.steps]))
-            lines.append(line(f"{name} (reference)", [_number(step.reference[name]) for step in self.steps]))
+            lines.append(line(f"{name} (design)", [spell(step.design[name]) for step in self.steps]))
+            lines.append(line(f"{name} (reference)", [spell(step.reference[name]) for step in self.steps]))
         widths = [max(map(len, column)) for column in zip(*lines, strict=True)]
         table = ["  ".join([title.ljust(widths[0]), *map(str.rjust, cells, widths[1:])]) for title, *cells in lines]
-        values = [f"{name}={_number(bits)}" for name, bits in self.power_up.items()]
+        values = [f"{name}={spell(bits)}" for name, bits in self.power_up.items()]
         return table + [f"at power-up: {', '.join(values[:8])}{', ...' * (len(values) > 8)}"] * bool(values)
 
     def waveform(self) -> str:
@@ -113,10 +113,10 @@ def _identifier(name: str) -> str:
     return name if [token.kind for token in tokens(name)] == [TokenKind.Identifier] else f"\\{name} "
 
 
-def _number(bits: str) -> str:
+def spell(bits: str) -> str:
     """Hexadecimal, unless only some bits are x or z. Of a long number, the end."""
     if len(bits.lstrip("0")) > _SHOWN_BITS and bits.strip("x"):
-        return f"...{_number(bits[-_SHOWN_BITS // 2 :])}"
+        return f"...{spell(bits[-_SHOWN_BITS // 2 :])}"
     if set(bits) <= {"0", "1"}:
         return f"{int(bits, 2):x}" if int(bits, 2) < 10 else f"'h{int(bits, 2):x}"
     return bits[0] if len(set(bits)) == 1 else f"'b{bits}"
