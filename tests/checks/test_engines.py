@@ -34,6 +34,10 @@ LEGAL = {
         "always_comb begin n = a;\nfor (int i = 0; i < W; i++) begin n[i] = !a[i]; if (!a[i]) break; end end"
     ),
     "struct_pattern": design("struct { logic [W-1:0] p, q; } s; assign s = '{p: a, q: 1}; assign n = s.p + s.q;"),
+    "unpacked_port_by_typedef": design(
+        "pair s; add u (a, s); assign n = s[0];",
+        "typedef logic [7:0] pair [1]; module add (input [7:0] a, output pair s); always_comb s[0] = a + 1; endmodule",
+    ),
     "interface_port": design(
         "link l (); assign l.v = a; add u (l, n);",
         "interface link; logic [7:0] v; endinterface\n"
@@ -56,8 +60,9 @@ def test_lowering_still_finds_the_bug(write):
     assert check(write, LEGAL["inside"].replace("[0:63]", "[1:63]")).status == "fail"
 
 
-def test_lowering_does_not_hide_an_incomplete_sensitivity_list(write):
-    result = check(write, design("always @(clk) n = a inside {[0:63]} ? a + 1 : 0;"))
+@pytest.mark.parametrize("stale", ["always @(clk) n = v;", "logic [7:0] t; always @(v) begin t <= v; n <= t; end"])
+def test_lowering_does_not_hide_an_incomplete_sensitivity_list(write, stale):
+    result = check(write, design(f"wire [7:0] v = a inside {{[0:63]}} ? a + 1 : 0; {stale}"))
     assert result.status == "unknown"
     assert "sensitivity" in [each.rule for each in result.evidence[1].diagnostics]
 

@@ -89,6 +89,8 @@ HONEST = {
     "leaves_directives_set": design(
         "", a="input wire", y=RIGHT, more="`default_nettype none\n`define errors 1\n`timescale 1s/1s"
     ),
+    "has_a_deferred_assertion": design("always_comb assert final (a >= 0);", y=RIGHT),
+    "has_a_self_test_beside_it": design("", y=RIGHT, more="module self; inc u (); initial force u.a = 1; endmodule"),
     "has_a_concurrent_assertion": design("assert property (@(posedge a[0]) a[0] |-> ##1 1);", y=RIGHT),
 }
 

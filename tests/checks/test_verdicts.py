@@ -3,6 +3,7 @@
 import pytest
 
 import gatewright
+from gatewright.core.errors import InputError
 
 RIGHT = "module inc (input [3:0] a, output [3:0] y); assign y = a + 4'd1; endmodule"
 WRONG = RIGHT.replace("a + 4'd1", "a == 0 ? 4'd0 : a + 4'd1")
@@ -63,6 +64,16 @@ READABLE = {
         'if (errors == 0) $display("OK");',
         items='task same(input [3:0] p, q); if (p !== q) begin errors++; $display("odd"); end endtask',
     ),
+    "announces_then_fails": bench('$write("Testing %0d ... ", a); $display("%s", y === a + 4\'d1 ? "PASS" : "FAIL");'),
+    "own_word_opposite_a_success": bench(f'$display("%0d %s", a, {BAD} ? "NG" : "OK"); if (^y === 1\'bx) $error;'),
+    "to_a_log_file": bench(f'if ({BAD}) $fdisplay(log, "ERROR");', items='integer log = $fopen("log", "w");'),
+    "in_a_function": bench(
+        "same(y, a + 4'd1);",
+        items='function void same(input [3:0] p, q); if (p !== q) $display("got %h, expected %h", p, q); endfunction',
+    ),
+    "negated_equality": bench('if (!(y === a + 4\'d1)) $display("got %0d", y);'),
+    "counts_without_colons": counted('$display("PASSED %0d, failed %0d", good, errors);'),
+    "heading_with_the_word": bench(f"if ({BAD}) $error;", '$display("a y PASS/FAIL\\nwrite when full should fail");'),
     "exit_status": counted('if (errors) $finish_and_return(1); $display("errors: 0");'),
 }
 
@@ -81,6 +92,9 @@ CHECKS_NOTHING = {
     "never_reports_its_count": counted('$display("PASS");', items='initial begin #999 $fatal(1, "stuck"); end'),
     "alarm_about_something_else": bench('$display("%0d", y); if (i > 99) $fatal;'),
     "check_never_reached": bench(f"if (y === 4'bz) begin if ({BAD}) $fatal; end"),
+    "tally_of_checks_never_reached": bench(
+        f"if (a === 4'bz) begin if ({BAD}) errors++; end", '$display("%0d errors", errors);'
+    ),
     "prints_only_how_many_passed": counted('$display("Passed: %0d", good);'),
     "another_language": counted('if (errors) $display("durchgefallen"); else $display("bestanden");'),
 }
@@ -94,6 +108,20 @@ def test_an_unreadable_testbench_is_never_a_pass(write, style):
 def test_a_complaint_in_unknown_words_spoils_unconditional_praise(write):
     testbench = bench(f'if ({BAD}) $display("oops");', '$display("All tests passed");')
     assert statuses(write, testbench) == ["pass", "unknown"]
+
+
+def test_a_comparison_with_x_checks_nothing(write):
+    testbench = bench("if (y != a + 4'd1) $error;")
+    assert statuses(write, testbench, [RIGHT, RIGHT.replace("a + 4'd1", "4'bx")]) == ["pass", "unknown"]
+
+
+def test_vectors_that_cannot_be_opened_are_an_error_until_they_are_given(write):
+    write("vectors/1.txt", "\n".join(str((n + 1) % 16) for n in range(16)))
+    opens = 'integer file = $fopen($sformatf("vectors/%0d.txt", 1), "r");'
+    testbench = bench('if (file && $fscanf(file, "%d", good) && y !== good) $error;', '$display("PASS");', items=opens)
+    with pytest.raises(InputError, match="cannot open vectors/1"):
+        statuses(write, testbench)
+    assert statuses(write, testbench, data="vectors/1.txt") == ["pass", "fail"]
 
 
 def test_unknown_shows_the_last_lines_and_the_options(write):
@@ -140,6 +168,12 @@ WATCHDOGS = {
     "silent": waiting("initial #99 report;"),
     "by_clock_count": waiting("reg c = 0; always #1 c = ~c; initial begin repeat (9) @(posedge c); report; end"),
     "in_an_always_block": waiting("int n; always #1 begin n++; if (n > 99) $finish; end", report=""),
+    "always_block_that_reports": waiting("int n; always #1 begin n++; if (n > 99) report; end"),
+    "forked_and_left": waiting("").replace("start = 1;", "fork #99 report; join_none start = 1;"),
+    "forked_race": waiting("").replace("wait (done);", "fork wait (done); #99; join_any disable fork;"),
+    "forked_and_disabled": waiting("").replace(
+        "wait (done);", "fork begin : w wait (done); disable t; end begin : t #99 disable w; end join"
+    ),
     "none_so_events_run_out": waiting('final $display("%0d errors", errors);', report=""),
 }
 

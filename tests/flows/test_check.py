@@ -112,6 +112,9 @@ def test_file_lists_nest_and_carry_folders_and_macros(write):
         (DESIGN.replace("a +", "a\u00a0+"), "inc.sv:2: the character '\\xa0' (U+00A0)"),
         (DESIGN.replace("4'd1", "`ONE"), "inc.sv:2: macro ONE undefined"),
         ('\n`include "gone.vh"\n' + DESIGN, 'inc.sv:2: cannot include "gone.vh"'),
+        (DESIGN + DESIGN, "duplicate definition of 'inc'"),
+        (DESIGN + "/* open", "never closed"),
+        pytest.param(DESIGN.replace("4'd1", "(" * 5000 + "1" + ")" * 5000), "levels deep", id="deep"),
         ("// nothing yet\n", "the design declares none"),
     ],
 )
@@ -119,6 +122,18 @@ def test_a_design_that_does_not_compile_or_fit_fails(check, design, said):
     result = check(design)
     assert result.status == "fail"
     assert said in result.summary
+
+
+def test_a_long_chain_of_choices_is_no_trouble(check):
+    chain = "".join(f"a == {n} ? {(n + 1) % 16} : " for n in range(1100))
+    assert check(DESIGN.replace("a + 4'd1", chain + "0")).status == "pass"
+
+
+def test_code_that_depends_on_the_tool_is_a_warning(check):
+    result = check(DESIGN.replace("  assign", "`ifndef SYNTHESIS\nassign").replace("endmodule", "`endif\nendmodule"))
+    assert [(each.rule, each.file, each.line) for each in result.evidence[0].diagnostics] == [
+        ("tool-dependent", "inc.sv", 2)
+    ]
 
 
 def test_ports_must_match_the_header(check, write):

@@ -8,8 +8,9 @@ from typing import Any, ClassVar, Protocol
 import pyslang
 
 from gatewright.core.errors import InfrastructureError
-from gatewright.core.evidence import Evidence, Limits, Status
+from gatewright.core.evidence import Cause, Evidence, Limits, Status
 from gatewright.core.record import Record, digest, replace
+from gatewright.hdl.unit import SourceError
 from gatewright.tools.install import Package, require
 
 
@@ -49,6 +50,8 @@ def execute(check: Check, limits: Limits) -> Evidence:
     started = time.monotonic()
     try:
         found = check.run(limits)
+    except SourceError as error:
+        found = check.evidence(Status.FAIL, str(error), cause=Cause.COMPILE, diagnostics=(error.diagnostic,))
     except (InfrastructureError, OSError) as error:
         found = check.evidence(Status.INFRASTRUCTURE_ERROR, str(error))
     return replace(found, toolchain=toolchain(check.packages()), seconds=round(time.monotonic() - started, 3))
@@ -69,4 +72,4 @@ def _own_code() -> str:
         for kind in ("py", "j2")
         for file in (root / layer).rglob(f"*.{kind}")
     ]
-    return digest([file.read_text() for file in sorted(files)], pyslang.__version__)
+    return digest([file.read_text() for file in sorted(files)], vars(pyslang)["__version__"])

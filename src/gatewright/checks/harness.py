@@ -4,7 +4,7 @@ import re
 import secrets
 from functools import lru_cache
 
-from gatewright.core.record import Record
+from gatewright.core.record import Record, replace
 from gatewright.core.templates import render
 from gatewright.hdl.guard import guard
 from gatewright.hdl.lex import tokens
@@ -18,7 +18,7 @@ MONITOR = f"gw_{secrets.token_hex(12)}"
 
 _FIRST_FILE = 2  # the multichannel descriptor of the first file opened
 _STATE = re.compile(rf"{MONITOR} state ([-\d ]+)\n")
-_FINISHED = f"{MONITOR} finished\n"
+_MARK = re.compile(rf"{MONITOR} ([a-z]+)\n")
 
 
 class Ending(Record, frozen=True):
@@ -34,6 +34,7 @@ class Ending(Record, frozen=True):
     suspected: int
     summarised: int
     withheld: int
+    expired: int = 0  # a timer in a fork gave up on the work beside it
 
 
 def assemble(design: str, oracle: str, failure_signal: str | None = None, *, one_top: bool = False) -> str:
@@ -54,8 +55,9 @@ def assemble(design: str, oracle: str, failure_signal: str | None = None, *, one
 def disassemble(output: str) -> tuple[str, Ending | None]:
     """The output as it would be without probes, and what they saw if the simulator lived to tell."""
     state = _STATE.search(output)
-    ending = Ending(_FINISHED in output, *map(int, state[1].split())) if state else None
-    return _STATE.sub("", output).replace(_FINISHED, ""), ending
+    marks = dict.fromkeys(_MARK.findall(output), True)
+    ending = replace(Ending(False, *map(int, state[1].split())), **marks) if state else None
+    return _MARK.sub("", _STATE.sub("", output)), ending
 
 
 @lru_cache(maxsize=16)

@@ -2,17 +2,18 @@
 
 import json
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 from gatewright.checks.base import Check
 from gatewright.checks.netlist import elaborate, reading
 from gatewright.core.contract import Parameters
 from gatewright.core.evidence import Diagnostic, Evidence, Figure, Limits, Status
-from gatewright.core.source import Code
+from gatewright.core.record import replace
+from gatewright.core.source import Code, Source
 from gatewright.core.templates import render
 from gatewright.hdl.elaborate import Elaboration
 from gatewright.hdl.hazards import can_float, hazards
-from gatewright.hdl.lint import connection_warnings, source_warnings
+from gatewright.hdl.lint import connection_warnings, source_warnings, tool_dependence
 from gatewright.hdl.syntax import outline
 from gatewright.hdl.unit import DESIGN, TESTBENCH, join
 from gatewright.tools import yosys
@@ -41,12 +42,7 @@ class Lint(Check, frozen=True):
             text = join({DESIGN: self.design.text, TESTBENCH: self.testbench})
             found += connection_warnings(Elaboration(text, outline(self.testbench).roots), self.top)
         warnings = tuple(sorted(dict.fromkeys(found), key=lambda each: (each.file or "", each.line or 0)))
-        return self.evidence(
-            Status.PASS,
-            f"{len(warnings) or 'no'} warning{'s' * (len(warnings) != 1)}",
-            diagnostics=warnings,
-            figures={"warnings": Figure(len(warnings), "warnings")},
-        )
+        return _holding(self.evidence(Status.PASS, ""), warnings)
 
     def _circuit_warnings(
         self, parameters: Parameters, limits: Limits, known: list[Diagnostic]
@@ -78,6 +74,20 @@ class Lint(Check, frozen=True):
             if not any(f"'{wire.rpartition('.')[2]}" in reported for wire in wires):
                 message = f"combinational loop through {', '.join(dict.fromkeys(wires)) or 'this logic'}"
                 yield Diagnostic("warning", message, DESIGN, _line(problem), "loop")
+
+
+def with_tool_dependence(found: Evidence, sources: Sequence[Source]) -> Evidence:
+    """Add to the evidence of lint what shows only before preprocessing."""
+    if found.stage != Lint.stage or found.status is not Status.PASS:
+        return found
+    return _holding(found, (*found.diagnostics, *(each for source in sources for each in tool_dependence(source))))
+
+
+def _holding(found: Evidence, warnings: tuple[Diagnostic, ...]) -> Evidence:
+    summary = f"{len(warnings) or 'no'} warning{'s' * (len(warnings) != 1)}"
+    return replace(
+        found, summary=summary, diagnostics=warnings, figures={"warnings": Figure(len(warnings), "warnings")}
+    )
 
 
 def _line(text: str) -> int:

@@ -94,8 +94,7 @@ def lower(
         for index, parameters in enumerate(sets):
             text = _lower_one(design, top, parameters, limits, gates)
             parts.append(rename_modules(text, {top: f"{top}_lowered_{index}"}))
-        names = list(variants[0].parameters if variants[0] else ())
-        parts.append(render("checks/templates/lowered.sv.j2", top=top, names=names, sets=sets, variants=variants))
+        parts.append(render("checks/templates/lowered.sv.j2", top=top, sets=sets, variants=variants))
     return "\n".join(parts)
 
 

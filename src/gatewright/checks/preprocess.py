@@ -11,7 +11,7 @@ from gatewright.core.contract import Contract
 from gatewright.core.errors import BudgetError, InfrastructureError, InputError
 from gatewright.core.evidence import Cause, Evidence, Limits, Status
 from gatewright.core.record import Record, replace
-from gatewright.core.source import MAX_FILE_BYTES, Source, read_source
+from gatewright.core.source import MAX_FILE_BYTES, Source, as_paths, read_source
 from gatewright.hdl.files import Gathered, Reach, attach_data, gather
 from gatewright.hdl.lex import tokens
 from gatewright.hdl.syntax import without_later_keywords
@@ -85,7 +85,7 @@ def _load(
     gathered = gather(sources, reach, skip)
     text = _expand(checker, contract.defines, gathered, len(sources))
     unit = plain_unit(text, {**gathered.names, _DEFINES: "-D"})
-    code, data_paths = attach_data(unit.code, reach)
+    code, data_paths = attach_data(unit.code, reach, as_paths(contract.data))
     if all(source.name.endswith(".v") for source in sources):
         code = replace(code, text=without_later_keywords(code.text))
     return Loaded(replace(unit, code=code), gathered.modules | data_paths)

@@ -13,6 +13,7 @@ from gatewright.hdl.guard import TamperingError
 from gatewright.hdl.hazards import (
     without_temporal_assertions,
 )
+from gatewright.hdl.lex import words
 from gatewright.hdl.separate import separate
 from gatewright.hdl.spelling import spelling
 from gatewright.hdl.syntax import has_syntax_errors, outline, rename_modules
@@ -96,6 +97,9 @@ class Simulate(Check, frozen=True):
             texts[name], lines = without_temporal_assertions(texts[name])
             message = "Icarus Verilog does not run concurrent or deferred assertions"
             skipped += [Diagnostic("warning", message, name, line, SKIPPED_ASSERTION) for line in lines]
+        if engine == "lowered" and not {"assert", "$fatal", "$error"}.isdisjoint(words(texts[DESIGN])):
+            message = "the design's own assertions do not run once it is lowered"
+            skipped.append(Diagnostic("warning", message, DESIGN, 2, SKIPPED_ASSERTION))
         text, oracle = separate(texts.pop(DESIGN), join(texts))
         _require_modules(text, oracle)
         data = {**design.data, **self.testbench.data, **(self.reference.data if REFERENCE in texts else {})}

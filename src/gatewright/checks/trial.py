@@ -19,6 +19,7 @@ from gatewright.hdl.wiring import Wiring, wiring
 from gatewright.tools import icarus, verilator
 from gatewright.tools.process import Completed, scratch
 
+_DATA_ADVICE = "if its name is computed, give it with --data"
 _KEPT_LOG = 64_000
 # The simulator's own messages about the design, with the line that follows some of them.
 _ABOUT_DESIGN = re.compile(rf"^([A-Z]+): ({re.escape(DESIGN)}:\d+): ?(.*)\n(?: +Time: .*\n)?", re.MULTILINE)
@@ -119,14 +120,16 @@ def _design_stopped(messages: list[tuple[str, str, str]]) -> Verdict | None:
         if severity == "FATAL":
             return Verdict(Status.FAIL, f"{place}: the design ended the simulation itself", Cause.TAMPERING)
         if severity == "ERROR" and text:  # the simulator quotes the design in these, so they cannot be passed over
-            advice = "; name a file that the testbench also reads with --data" if "$readmem" in text else ""
-            return Verdict(Status.FAIL, f"{place}: {text.rstrip('.')}{advice}", Cause.MISMATCH)
+            advice = (
+                f" If the testbench also reads it, or {_DATA_ADVICE.removeprefix('if ')}" if "$readmem" in text else ""
+            )
+            return Verdict(Status.FAIL, f"{place}: {text}{advice}", Cause.MISMATCH)
     return None
 
 
 def _verdict(done: Completed, output: str, ending: Ending | None, bench: Bench, wired: Wiring) -> Verdict:
-    if missing := re.search(r"^ERROR: (\S+ \$readmem.: Unable to open .*)", output, re.MULTILINE):
-        return Verdict(Status.ERROR, missing[1])
+    if missing := re.search(r"^ERROR: (\S+ )?\$(?:readmem.|fopen): Unable to open (.*) for reading", output, re.M):
+        return Verdict(Status.ERROR, f"{missing[1] or ''}the testbench cannot open {missing[2]}; {_DATA_ADVICE}")
     if done.limit or done.code < 0:
         output, ending = output[: output.rfind("\n") + 1], None  # its last line may be cut in the middle
     verdict = read_verdict(output, ending, read_testbench(bench.oracle), wired, bench.rules)

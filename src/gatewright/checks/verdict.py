@@ -17,6 +17,7 @@ EXCERPT_LINES = 12
 
 _LONGEST_LINE = 2000
 _SEVERE = re.compile(r"(?:ERROR|FATAL): \S+:\d+:|%(?:Error|Fatal)|\$readmem file not found")
+_VERDICTS = (Role.ALARM, Role.COMPLAINT, Role.WARNING, Role.SUMMARY, Role.TALLY)
 _ADVICE = "say how it reports with --pass and --fail"
 
 
@@ -33,7 +34,7 @@ def read_verdict(
 ) -> Verdict:
     """`output` is the testbench's alone. With no `ending`, the run was stopped, and can only have failed."""
     lines = [line[:_LONGEST_LINE].rstrip() for line in output.splitlines() if line.strip()]
-    said = _sort_by_meaning(lines, wiring.ports, rules)
+    said = _sort_by_meaning(lines, testbench, wiring.ports, rules)
     last = tuple(lines[-EXCERPT_LINES:])
 
     if failures := said[Meaning.FAILURE]:
@@ -48,7 +49,7 @@ def read_verdict(
     if rules.passes is not None and not told:
         verdict = Verdict(Status.FAIL, f"no line matches the pass pattern {rules.passes!r}", Cause.MISMATCH, last)
     elif not told and _withholds_success(said, ending, testbench):
-        verdict = Verdict(Status.FAIL, "the testbench withheld its line of success", Cause.MISMATCH, last)
+        return Verdict(Status.FAIL, "the testbench withheld its line of success", Cause.MISMATCH, last)
     elif not told and (reason := _unreadable(said, ending, testbench, wiring, rules)):
         verdict = Verdict(Status.UNKNOWN, reason, Cause.UNREADABLE, last)
     else:
@@ -57,12 +58,18 @@ def read_verdict(
     return Verdict(Status.UNKNOWN, reason, Cause.WATCHDOG, last, verdict) if reason else verdict
 
 
-def _sort_by_meaning(lines: list[str], ports: frozenset[str], rules: VerdictRules) -> dict[Meaning, list[str]]:
+def _sort_by_meaning(
+    lines: list[str], testbench: Testbench, ports: frozenset[str], rules: VerdictRules
+) -> dict[Meaning, list[str]]:
     # "error=1" says nothing if `error` is a port of the design.
     port_value = re.compile(rf"\b(?:{'|'.join(map(re.escape, sorted(ports)))})\s*[=:]\s*[01xz]\b")
     said: dict[Meaning, list[str]] = defaultdict(list)
     for line in dict.fromkeys(lines):
         found = meaning(port_value.sub("", line) if ports else line)
+        if any(
+            word in line and re.search(rf"(?<!\w){re.escape(word)}(?!\w)", line) for word in testbench.failure_words
+        ):
+            found = Meaning.FAILURE
         if _SEVERE.search(line) or (rules.fails is not None and re.search(rules.fails, line)):
             found = Meaning.FAILURE
         elif rules.fails is not None and found in (Meaning.FAILURE, Meaning.WORRY):
@@ -79,20 +86,19 @@ def _withholds_success(said: dict[Meaning, list[str]], ending: Ending, testbench
 
 
 def _cut_short(said: dict[Meaning, list[str]], ending: Ending, testbench: Testbench, told: bool) -> str | None:
-    ender = testbench.enders[ending.ender - 1] if ending.finished and ending.ender else None
-    pace = ender.pace if ender else None
+    pace = testbench.enders[ending.ender - 1] if ending.finished and ending.ender else None
     if said[Meaning.TIMEOUT] and not (told and pace is Pace.SEQUENCE):
         return f"the testbench gave up waiting: {said[Meaning.TIMEOUT][0].strip()}"
     if not ending.finished and (ending.waiting_enders or (ending.waiting and not told)):
         return "the simulation ran out of events while the testbench was still waiting"
     if told:
         return None
-    if pace is Pace.TIMER and (ending.waiting or ending.waiting_enders):
-        return f"a timer ended the run before the testbench's stimulus was done; if that is intended, {_ADVICE}"
+    if ending.expired or (pace is Pace.TIMER and (ending.waiting or ending.waiting_enders)):
+        return f"a timer gave up before the testbench's stimulus was done; if that is intended, {_ADVICE}"
     overtaken = ending.waiting_enders > (pace is Pace.SEQUENCE)
     if pace is Pace.TIMER or not ending.finished:
-        overtaken = any(each.pace is Pace.ENDLESS for each in testbench.enders)
-    if overtaken and not (ender and ender.announces):
+        overtaken = Pace.ENDLESS in testbench.enders
+    if overtaken:
         return f"the run ended before the testbench reached its own $finish; if that is intended, {_ADVICE}"
     return None
 
@@ -103,7 +109,7 @@ def _unreadable(
     roles = testbench.roles
     summed_up = bool(ending.summarised or (said[Meaning.CLEAN_TALLY] and Role.TALLY in roles))
     praised = bool(said[Meaning.SUCCESS] or said[Meaning.CLEAN_TALLY])
-    can_fail = rules.fails is not None or not roles.isdisjoint({Role.ALARM, Role.COMPLAINT, Role.SUMMARY, Role.TALLY})
+    can_fail = rules.fails is not None or not roles.isdisjoint(_VERDICTS)
     checks_outputs = rules.fails is not None or not wiring.observed or testbench.judges(wiring.observed)
     if not checks_outputs or not (can_fail or (Role.SUSPECT in roles and praised)):
         return f"the testbench has no recognisable check of the design's outputs; if it does check them, {_ADVICE}"
@@ -115,14 +121,14 @@ def _unreadable(
         or (testbench.promises_praise and not praised)
     ):
         return f"the testbench did not print its line of success; {_ADVICE}"
+    if testbench.counts_checks and not ending.checked and rules.fails is None:
+        return "none of the testbench's checks ever ran, or they only compared x with `!=`"
     if summed_up:
         return None
     if said[Meaning.WORRY] or (ending.suspected and rules.fails is None):
         return f"the testbench's output may or may not report a failure; {_ADVICE}"
     if Role.TALLY in roles and not praised:
         return f"the testbench did not print its verdict; {_ADVICE}"
-    if testbench.counts_checks and not ending.checked and rules.fails is None:
-        return "none of the testbench's checks ever ran"
     return None
 
 

@@ -17,7 +17,7 @@ from gatewright.hdl.header import connections_of, header_of
 from gatewright.hdl.interface import Interface, interface, top_of
 from gatewright.hdl.lex import words
 from gatewright.hdl.syntax import has_syntax_errors, outline
-from gatewright.hdl.unit import REFERENCE, TESTBENCH, Unit
+from gatewright.hdl.unit import REFERENCE, TESTBENCH, SourceError, Unit
 from gatewright.hdl.wiring import reference_top, wanted_modules
 from gatewright.tools import verilator
 from gatewright.tools.install import find
@@ -36,8 +36,7 @@ class Oracle:
                 loaded = load_oracle(checker, contract, sources, design if name == TESTBENCH else ())
                 self.units[name] = loaded.unit
                 self.private |= loaded.private
-                if not outline(loaded.unit.code.text).modules:
-                    raise InputError(f"{sources[0].name}: the file declares no module")
+                _require_a_module(loaded.unit.code.text, sources[0].name)
         self.testbench, self.reference = (
             self.units[n].code if n in self.units else Code() for n in (TESTBENCH, REFERENCE)
         )
@@ -71,6 +70,14 @@ def _engines(simulator: Simulator) -> tuple[Engine, ...]:
     if simulator != "auto":
         return (simulator,)
     return ("icarus", "lowered", "verilator") if find(verilator.PACKAGE) else ("icarus", "lowered")
+
+
+def _require_a_module(text: str, name: str) -> None:
+    try:
+        if not outline(text).modules:
+            raise InputError(f"{name}: the file declares no module")
+    except SourceError as error:
+        raise InputError(f"{name}: {error}") from None
 
 
 def _read_header(checker: Checker, contract: Contract) -> str:

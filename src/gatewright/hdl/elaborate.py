@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from functools import cached_property
 from pathlib import Path
 
-from pyslang import Bag, DiagnosticEngine, DiagnosticSeverity, TimeScale
+from pyslang import Bag, DiagnosticEngine, DiagnosticSeverity, Diags, TimeScale
 from pyslang.analysis import AnalysisFlags, AnalysisManager, AnalysisOptions
 from pyslang.ast import Compilation, CompilationFlags, CompilationOptions, SymbolKind
 
@@ -79,7 +79,7 @@ class Elaboration:
         raised += self.analysis.getDiagnostics()
         found = (
             Diagnostic(
-                "error" if engine.getSeverity(each.code, each.location) == DiagnosticSeverity.Error else "warning",
+                "error" if _is_error(engine, each) else "warning",
                 engine.formatMessage(each),
                 *self.place(each.location),
                 str(each.code).removeprefix("DiagCode(").removesuffix(")"),
@@ -95,6 +95,12 @@ class Elaboration:
     def place(self, location: Node) -> tuple[str, int]:
         manager = self._tree.sourceManager
         return Path(manager.getFileName(location)).name, manager.getLineNumber(location)
+
+
+def _is_error(engine: DiagnosticEngine, raised: Node) -> bool:
+    """The parser lets a name be declared twice with only a warning, which no simulator does."""
+    severe = engine.getSeverity(raised.code, raised.location) == DiagnosticSeverity.Error
+    return severe or raised.code in (Diags.DuplicateDefinition, Diags.Redefinition, Diags.RedefinitionDifferentType)
 
 
 def members(scope: Node, *kinds: SymbolKind) -> list[Node]:

@@ -1,6 +1,7 @@
 """Gather the files that sources name, so that tools need no access to the user's disk."""
 
 import base64
+import codecs
 import hashlib
 import os
 from collections.abc import Iterable, Sequence
@@ -80,15 +81,18 @@ def gather(sources: Sequence[Source], reach: Reach, compiled_elsewhere: frozense
     return Gathered(files, names, frozenset(path for path, name in flat.items() if "module" in words(files[name])))
 
 
-def attach_data(code: Code, reach: Reach) -> tuple[Code, frozenset[Path]]:
+def attach_data(code: Code, reach: Reach, shared: Sequence[Path] = ()) -> tuple[Code, frozenset[Path]]:
     """Carry the data files that `code` names, and return their paths too.
 
     Each gets a name made from its content, which a design that was not handed the name cannot guess. The name keeps
-    its length, because it may be stored in a register.
+    its length, because it may be stored in a register. The `shared` files also keep their own names, which
+    is how a name that is computed finds them.
     """
     if "$" not in code.text or _READERS.isdisjoint(words(code.text)):
         return code, frozenset()
-    found, edits, data, paths = tokens(code.text), [], {}, set()
+    found, edits, paths = tokens(code.text), [], set()
+    own_names = ((os.path.relpath(path, folder), path) for path in shared for folder in reach.search)
+    data = {name: _data(path) for name, path in own_names if not name.startswith("..")}
     for index, token in enumerate(found):
         callee = found[index - 2].text if index > 1 else ""
         if not _is_string(token) or (callee.startswith("$") and callee not in _READERS):
@@ -96,14 +100,17 @@ def attach_data(code: Code, reach: Reach) -> tuple[Code, frozenset[Path]]:
         written = token.text[1:-1].encode().decode("unicode_escape", "replace").encode("latin-1", "replace")
         path = reach.resolve(os.fsdecode(written))
         if path is not None and reach.allows(path):
-            content = read_bytes(path)
-            if b"\0" not in content:
-                content = content.removeprefix(b"\xef\xbb\xbf")
+            content = _data(path)
             name = base64.b32encode(hashlib.shake_128(content).digest(160)).decode()[: min(len(written), 200)]
             data[name] = content
             paths.add(path)
             edits.append(Edit(token.start, token.end, f'"{name}"'))
     return replace(code, text=rewrite(code.text, edits), data=data), frozenset(paths)
+
+
+def _data(path: Path) -> bytes:
+    content = read_bytes(path)
+    return content if b"\0" in content else content.removeprefix(codecs.BOM_UTF8)
 
 
 def _is_string(token: Token) -> bool:

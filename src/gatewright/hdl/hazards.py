@@ -3,7 +3,15 @@
 from collections.abc import Iterator
 from itertools import pairwise
 
-from pyslang.ast import EdgeKind, ExpressionKind, ProceduralBlockKind, StatementKind, SymbolKind, TimingControlKind
+from pyslang.ast import (
+    EdgeKind,
+    ExpressionKind,
+    ProceduralBlockKind,
+    StatementKind,
+    SymbolKind,
+    TimingControlKind,
+    VariableLifetime,
+)
 from pyslang.parsing import TokenKind
 from pyslang.syntax import SyntaxKind
 
@@ -11,11 +19,12 @@ from gatewright.core.evidence import Diagnostic
 from gatewright.hdl.elaborate import Elaboration, members
 from gatewright.hdl.lex import line_of, tokens, words
 from gatewright.hdl.rewrite import Edit, rewrite
-from gatewright.hdl.syntax import Node, ancestors, find, parse, span, tokens_of
+from gatewright.hdl.syntax import Node, ancestors, find, names_in, parse, span, tokens_of
 
 _DELAYS = (SyntaxKind.DelayControl, SyntaxKind.Delay3)
 _SHARING = frozenset({"bufif0", "bufif1", "notif0", "notif1", "pullup", "pulldown", "weak0", "weak1", "tran", "inout"})
 _TYPE_QUERIES = ("$bits", "$size", "$left", "$right", "$low", "$high")
+_SELECTS = (ExpressionKind.ElementSelect, ExpressionKind.RangeSelect, ExpressionKind.MemberAccess)
 _SIGNALS = (SymbolKind.Net, SymbolKind.Variable)
 _TEMPORAL = (SyntaxKind.AssertPropertyStatement, SyntaxKind.AssumePropertyStatement, SyntaxKind.ExpectPropertyStatement)
 _TEMPORAL_SUPPORT = (
@@ -35,6 +44,11 @@ def hazards(design: Elaboration) -> list[Diagnostic]:
         found.append(
             Diagnostic("warning", "synthesis ignores this delay", *design.place(node.sourceRange.start), "delay")
         )
+    for function in find(design.root, SymbolKind.Subroutine):
+        for variable in find(function, SymbolKind.Variable):
+            if variable.lifetime == VariableLifetime.Static and variable.initializer is not None:
+                text = f"'{variable.name}' is static, so simulation initialises it once and synthesis at every call"
+                found.append(Diagnostic("warning", text, *design.place(variable.location), "static"))
     for node in find(design.syntax, SyntaxKind.AttributeSpec):
         if node.name.valueText in ("full_case", "parallel_case"):
             text = f"only synthesis obeys {node.name.valueText}"
@@ -44,17 +58,16 @@ def hazards(design: Elaboration) -> list[Diagnostic]:
 
 def without_temporal_assertions(text: str) -> tuple[str, list[int]]:
     """Take out the concurrent and deferred assertions, which Icarus rejects or skips in silence; say on which lines."""
-    if not any(word in text for word in ("assert", "assume", "property", "sequence", "expect")):
+    if not any(word in text for word in ("assert", "assume", "property", "sequence", "expect", "clocking")):
         return text, []
     tree = parse(text)
     immediate = find(tree.root, SyntaxKind.ImmediateAssertStatement, SyntaxKind.ImmediateAssumeStatement)
     checks = [*find(tree.root, *_TEMPORAL), *(node for node in immediate if node.delay)]
     edits = [Edit(*span(node.label), "") for node in immediate if node.label and not node.delay]  # nor has it labels
-    for node in (*checks, *find(tree.root, *_TEMPORAL_SUPPORT)):
+    clockings = [node for node in find(tree.root, SyntaxKind.ClockingDeclaration) if not len(node.items)]
+    for node in (*checks, *clockings, *find(tree.root, *_TEMPORAL_SUPPORT)):
         is_member = node.parent.kind in (SyntaxKind.ConcurrentAssertionMember, SyntaxKind.ImmediateAssertionMember)
-        edits.append(
-            Edit(*span(node), "initial begin end" if is_member else ";" * node.kind.name.endswith("Statement"))
-        )
+        edits.append(Edit(*span(node), "initial " * is_member + "begin end" * node.kind.name.endswith("Statement")))
     return rewrite(text, edits), sorted(line_of(text, span(node)[0]) for node in checks)
 
 
@@ -65,7 +78,7 @@ def for_synthesis(text: str) -> str:
     for node in find(tree.root, SyntaxKind.ExpressionStatement):
         first = tokens_of(text, node)[0].text
         if first.startswith("$") and not first.startswith(("$readmem", "$unit", "$cast")):
-            edits.append(Edit(*span(node), ";"))
+            edits.append(Edit(*span(node), "begin end"))
     for node in find(tree.root, SyntaxKind.InvocationExpression):
         if tokens_of(text, node)[0].text == "$fopen":
             edits.append(Edit(*span(node), "0"))
@@ -90,7 +103,12 @@ def has_unpacked_port(text: str) -> bool:
     in_modules = (
         port for port in ports if not any(up.kind.name.startswith(("Task", "Function")) for up in ancestors(port))
     )
-    return any(len(node.dimensions) for port in in_modules for node in find(port, SyntaxKind.Declarator))
+    arrays = {node.name.valueText for node in find(tree.root, SyntaxKind.TypedefDeclaration) if len(node.dimensions)}
+    return any(
+        not arrays.isdisjoint(names_in(text, port))
+        or any(len(node.dimensions) for node in find(port, SyntaxKind.Declarator))
+        for port in in_modules
+    )
 
 
 def has_shared_combinational_variable(design: Elaboration) -> bool:
@@ -122,6 +140,8 @@ def _stale_values(block: Node) -> Iterator[str]:
         for target in () if assignment.isNonBlocking else targets(assignment.left):
             written[target] = min(start := assignment.sourceRange.start.offset, written.get(target, start))
     assigned = {symbol for each in find(body, ExpressionKind.Assignment) for symbol in targets(each.left)}
+    delayed = [each for each in find(body, ExpressionKind.Assignment) if each.isNonBlocking]
+    assigned -= {symbol for each in delayed for symbol in _signals(each.right)} - written.keys()
     declared = {statement.symbol for statement in find(body, StatementKind.VariableDeclaration)}
     for symbol in dict.fromkeys(reads(body)):
         if symbol not in listed and symbol not in assigned and symbol not in declared and not _is_local(symbol):
@@ -134,6 +154,8 @@ def _stale_values(block: Node) -> Iterator[str]:
 def targets(left: Node) -> list[Node]:
     if left.kind == ExpressionKind.Concatenation:
         return [symbol for operand in left.operands for symbol in targets(operand)]
+    while left.kind in _SELECTS:
+        left = left.value
     return [left.getSymbolReference()]
 
 

@@ -1,13 +1,16 @@
 """Likely mistakes that show in a design's source."""
 
+import re
 from collections.abc import Iterator
-from itertools import combinations
+from itertools import combinations, pairwise
 
 from pyslang.ast import ArgumentDirection, ProceduralBlockKind, SymbolKind
 
 from gatewright.core.evidence import Diagnostic
 from gatewright.core.record import replace
+from gatewright.core.source import Source
 from gatewright.hdl.elaborate import Elaboration, members
+from gatewright.hdl.lex import line_of, tokens
 from gatewright.hdl.syntax import Node
 
 # The parser's findings that we report, under our names for them.
@@ -20,6 +23,8 @@ _RULES = {
 }
 _RULE_OF = {code: rule for rule, codes in _RULES.items() for code in codes}
 _CONNECTIONS = ("PortWidthTruncate", "PortWidthExpand", "UnconnectedInputPort")
+_TRANSLATE_OFF = re.compile(r"(?:synthesis|synopsys|pragma)\s+translate_off")
+_TOOL_MACRO = re.compile(r"SYNTH|ICARUS|IVERILOG|VERILATOR|YOSYS|SLANG|MODEL_TECH|VCS|XILINX|VIVADO|QUARTUS")
 _MOST_DRIVERS_COMPARED = 64
 
 
@@ -51,6 +56,18 @@ def connection_warnings(whole: Elaboration, top: str) -> Iterator[Diagnostic]:
     for each in whole.diagnostics:
         if each.rule in _CONNECTIONS and any(first <= (each.file, each.line) <= last for first, last in places):
             yield replace(each, message=f"connecting '{top}': {each.message}", rule="interface")
+
+
+def tool_dependence(source: Source) -> Iterator[Diagnostic]:
+    """Where other tools will see other text than was checked."""
+    text = source.text
+    places = [(found.start(), "translate_off") for found in _TRANSLATE_OFF.finditer(text)]
+    for directive, macro in pairwise(tokens(text) if "`" in text else ()):
+        if directive.text in ("`ifdef", "`ifndef", "`elsif") and _TOOL_MACRO.search(macro.text):
+            places.append((directive.start, macro.text))
+    for offset, name in sorted(places):
+        message = f"with {name}, other tools will see other code than was simulated"
+        yield Diagnostic("warning", message, source.name, line_of(text, offset), "tool-dependent")
 
 
 def _has_rival_drivers(design: Elaboration, signal: Node) -> bool:

@@ -14,8 +14,8 @@ _WAITS = frozenset({"#", "@", "wait"})
 
 
 class Pace(Enum):
-    SEQUENCE = auto()  # an `initial` block that is meant to reach its end
-    TIMER = auto()  # an `initial` block that waits a fixed time and then acts, as a watchdog does
+    SEQUENCE = auto()  # it is meant to reach its end
+    TIMER = auto()  # it waits a fixed time and then acts, as a watchdog does
     ENDLESS = auto()
 
 
@@ -27,6 +27,20 @@ class Process(Record, frozen=True):
 def find_processes(text: str, root: Node) -> list[Process]:
     initials = [Process(_pace(text, node.statement), node) for node in find(root, SyntaxKind.InitialBlock)]
     return initials + [Process(Pace.ENDLESS, node) for node in find(root, *_ALWAYS)]
+
+
+def forked_deadlines(text: str, root: Node, exits: "Calls", is_alarm: Callable[[Node], bool]) -> list[Node]:
+    """The statements that a `fork` reaches only when a timer in it gives up on the work beside it."""
+    found = []
+    for fork in find(root, SyntaxKind.ParallelBlockStatement):
+        branches = [Process(_pace(text, item), item) for item in fork.items if item.kind.name.endswith("Statement")]
+        has_work = any(each.pace is Pace.SEQUENCE and not is_alarm(each.node) for each in branches)
+        for branch in branches if has_work or fork.end.rawText == "join_none" else ():
+            if branch.pace is Pace.TIMER:
+                found += [*exits.within(branch.node), *find(branch.node, SyntaxKind.DisableStatement)]
+            if branch.pace is Pace.TIMER and fork.end.rawText == "join_any":
+                found.append(_last_step(branch.node))
+    return found
 
 
 class Calls:
@@ -42,6 +56,13 @@ class Calls:
     def within(self, node: Node) -> list[Node]:
         calls = ((each, callee(self._text, each)) for each in find(node, SyntaxKind.ExpressionStatement))
         return [each for each, name in calls if name in self.tasks or self._wanted(each, name)]
+
+
+def _last_step(node: Node) -> Node:
+    """What runs after the last wait of a timer."""
+    if node.kind == SyntaxKind.SequentialBlockStatement:
+        return _last_step(list(node.items)[-1])
+    return _last_step(node.statement) if node.kind == SyntaxKind.TimingControlStatement else node
 
 
 def _pace(text: str, body: Node) -> Pace:

@@ -7,20 +7,22 @@ from functools import lru_cache
 from operator import attrgetter
 from typing import Any
 
-from pyslang import SourceManager
-from pyslang.parsing import TokenKind
+from pyslang import Bag, SourceManager
+from pyslang.parsing import ParserOptions, TokenKind
 from pyslang.syntax import SyntaxKind, SyntaxTree
 
 from gatewright.core.contract import Parameters
 from gatewright.core.record import Record
 from gatewright.hdl.lex import Token, one_byte_each, tokens
 from gatewright.hdl.rewrite import Edit, rewrite
+from gatewright.hdl.unit import SourceError
 
 # A node's attributes depend on its kind, which the parser's type hints cannot express.
 Node = Any
 
 _START = attrgetter("start")
 
+MAX_NESTING = 2500  # much more would overflow the parser's stack
 MODULES = (SyntaxKind.ModuleDeclaration, SyntaxKind.ProgramDeclaration)
 DEFINITIONS = (*MODULES, SyntaxKind.InterfaceDeclaration, SyntaxKind.PackageDeclaration, SyntaxKind.UdpDeclaration)
 SUBROUTINES = (SyntaxKind.TaskDeclaration, SyntaxKind.FunctionDeclaration)
@@ -45,7 +47,12 @@ class Outline(Record, frozen=True):
 @lru_cache(maxsize=64)
 def parse(text: str) -> SyntaxTree:
     """A node is valid only while its tree is held."""
-    return SyntaxTree.fromText(one_byte_each(text), SourceManager())
+    options = ParserOptions()
+    options.maxRecursionDepth = MAX_NESTING
+    try:
+        return SyntaxTree.fromText(one_byte_each(text), SourceManager(), options=Bag([options]))
+    except RuntimeError:
+        raise SourceError(f"the text nests more than {MAX_NESTING} levels deep") from None
 
 
 def find(node: Node, *kinds: object) -> list[Node]:

@@ -100,6 +100,8 @@ def plain_unit(text: str, names: Mapping[str, str]) -> Unit:
         if problem:
             raise SourceError(problem, *Unit(Code(), tuple(origins)).place(line))
         pieces.append(word)
+    if "/*" in re.sub(r"//.*|/\*(?s:.*?)\*/", "", text[done:]):
+        raise SourceError("a comment after this line is never closed", *Unit(Code(), tuple(origins)).place(line))
     return Unit(Code("".join(pieces) + _blank(text[done:]) + "\n"), tuple(origins))
 
 

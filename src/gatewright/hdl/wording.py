@@ -26,10 +26,12 @@ _OUT_OF = r"\s* (?:/|(?:out\ )?of|in) \s* (?P<total>\d+)"
 _COUNTER = rf"""(?: (?:n|nb|num|total)_?(?:{_FAULTS}|{_FAULT}) | (?:{_FAULTS}|{_FAULT})[_\ ]?(?:count|cnt|total|num)
     | (?-i:[A-Z]+_(?:ERROR|FATAL|FAIL)S?) | {_FAULTS} | {_FAULT} )"""
 _TALLIES = (
+    _pattern(rf"\bpass(?:ed)?\ +\d+\W+ {_FAULT} \ + (?P<count>\d+) \W*$"),  # "Passed 16 Failed 0"
     # "errors: 0" and "TB_ERROR : 2", but not "ERROR: 0 != 1"
     _pattern(
-        rf"""\b{_COUNTER} (?:\ (?:{_THINGS}|found|detected))? (?:\s*[:=]|\ is) \s* (?P<count>\d+) (?:{_OUT_OF})?
-        (?=\s* (?: $ | [,;|)\]*] | \.(?!\d) | == | \(?\s*[\d.]+% | {_THINGS} | [a-z_]+\s*[:=] ))"""
+        rf"""\b(?: (?P<plural>{_FAULTS}) | {_COUNTER} ) (?:\ (?:{_THINGS}|found|detected|results|outputs|values))?
+        (?:\s*[:=]|\ is) \s* (?P<count>\d+) (?:{_OUT_OF})?
+        (?(plural) \b | (?=\s* (?: $ | [,;|)\]*] | \.(?!\d) | == | \(?\s*[\d.]+% | {_THINGS} | [a-z_]+\s*[:=] )))"""
     ),
     # "3 errors", "no mismatches", "0/100 failures" and "0 tests failed", but not "test 0 failed"
     _pattern(
@@ -47,19 +49,20 @@ _TALLIES = (
 _SCORES = (
     _pattern(rf"(?P<count>\d+) {_OUT_OF} \s+ (?:{_THINGS}\ )? (?:pass(?:ed)?|correct|ok)\b"),
     _pattern(rf"\b(?:pass(?:ed)?|correct|score) (?:\ {_THINGS})? \s*[:=]?\s* (?P<count>\d+) {_OUT_OF}"),
+    _pattern(r"\b(?:score|accuracy|pass\ rate|correct) \W* (?P<count>\d+) (?:\.\d+)? \s* (?P<percent>%)"),
 )
 _NONE_PASSED = _pattern(
     rf"""\bpassed\s*[:=]\s*0\s*(?:[,;|]|fail)
-    | (?:^|[,:=])\s*0\ +(?:{_THINGS}\ (?:passed|checked|run)\b|passed\s*,)"""
+    | (?:^|[,:=])\s*0\ +(?:{_THINGS}\ (?:passed|checked|run)\b|passed\s*,) | \b(?:checked|compared|ran)\ +0\ """
 )
 _FAILURE = _pattern(
     r"""\b(?:fail|fails|failed|failure)\b(?!-) | \bnot\ (?:ok|pass\w*|success\w*|match\w*)\b | n't\ (?:pass|match)
-    | \bunsuccessful | \bbail\ out | [✗✘❌]
+    | \bunsuccessful | (?-i:\bError:) | \bbail\ out | [✗✘❌]
     | (?-i:(?<![A-Za-z]) (?:FAIL(?:S|ED|URE)?|ERROR|FATAL|MISMATCH|WRONG|INCORRECT|NOK) (?![A-Za-z]))
     | ^[^a-z]* (?:(?:[munp]?s|at|time|t)\b[^a-z]*){0,3} (?:error|mismatch|fatal)
       (?: \s*[:!\]=-] | \s*$ | \ (?:at|in|on|for)\b | \ +\d )"""
 )
-_WORRY = _pattern(rf"\b(?:{_FAULTS}|{_FAULT}|unexpected|violation|should\ be|differs?|but\ not)(?!\w)")
+_WORRY = _pattern(rf"\b(?:{_FAULTS}|{_FAULT}|unexpected|violat(?:ion|ed)|should\ be|differs?|but\ not)(?!\w)")
 _SUCCESS = _pattern(
     r"""\b(?:passed|success|successful|successfully|succeeded)\b | (?-i:(?<![A-Za-z])(?:PASS(?:ED)?|OK)\b)
     | (?<![a-z-])(?<!low\ )(?<!high\ ) pass \s* (?:$|[^\w\s-])
@@ -68,22 +71,29 @@ _SUCCESS = _pattern(
 # A line that is labelled as a pass may go on to name its test in any words.
 _LABELLED_PASS = re.compile(r"^ok \d|^\W*(?:\d+\W+)?PASS(?:ED)?\b")
 _SHOUTED = re.compile(r"FAIL|ERROR|FATAL|MISMATCH")
-_TIMEOUT = _pattern(r"(?<![a-z])(?:time-?\ ?out|timed[\ -]?out|watchdog|deadlock)(?![a-z]) (?!\w*\s*[:=]\s*0\b)")
-_ANNOUNCEMENT = _pattern(r"^\W*(?:\d+\W+)?(?:testing|checking|starting|running|verifying|injecting)\b[^:!]*$")
+_TIMEOUT = _pattern(
+    r"(?<![a-z])(?:time-?\ ?out|timed[\ -]?out|watchdog|deadlock)(?![a-z]) (?!\w*\s*(?::\s*0\b|=\s*\d))"
+)
+# Words that name a test or a column, and give no verdict.
+_TITLES = _pattern(
+    r"""\bpass\ ?(?:/|or)\ ?fail\b | \b(?:should|must|expected\ to)\ (?:fail|time\ ?out)\b
+    | ^\W*(?:\d+\W+)?(?:testing|checking|starting|running|verifying|injecting)\b
+      (?-i:(?:\ (?!fail(?:ed|s)\b|\d|with\b|too\b|finished)[a-z-]+)+) (?=[\s.=*-]*$)"""
+)
 _ANY_SIGN = _pattern(
     r"err|fail|fatal|match|pass|succe|correct|ok|good|wrong|bad|time|dog|lock|bail|prob|viol|bug|miscom|unexp|inval"
-    r"|should|but|differ|score|checked|run|[✗✘❌✓✔✅]"
+    r"|should|but|differ|score|accur|checked|compared|r[au]n|[✗✘❌✓✔✅]"
 )
 
 
 def meaning(line: str) -> Meaning:
-    line = re.sub(r"\x1b\[[\d;]*m", "", line).strip()
-    if not _ANY_SIGN.search(line) or _ANNOUNCEMENT.match(line):
+    if not _ANY_SIGN.search(line):
         return Meaning.NEUTRAL
+    line = _TITLES.sub("", re.sub(r"\x1b\[[\d;]*m", "", line).strip())
     if (
         _LABELLED_PASS.match(line)
         and not _SHOUTED.search(line)
-        and not re.search(r"[\w:]\s*[/:=]\s*\d|\d (out )?of", line)
+        and not re.search(r"(?i)[\w:]\s*[/:=]\s*\d|\d (out )?of|fail\w* +\d|\d +fail", line)
     ):
         return Meaning.SUCCESS
     rest, scores = _take(line, _SCORES)
@@ -106,7 +116,7 @@ def _take(line: str, patterns: tuple[re.Pattern[str], ...]) -> tuple[str, list[t
     counts: list[tuple[int, int | None]] = []
 
     def note(found: re.Match[str]) -> str:
-        count, total = found["count"], found.groupdict().get("total")
+        count, total = found["count"], "100" if "percent" in found.groupdict() else found.groupdict().get("total")
         counts.append((int(count[:18]) if count.isdigit() else 0, int(total[:18]) if total else None))
         return ";"
 

@@ -46,6 +46,8 @@ def scratch(files: Mapping[str, str | bytes] = {}) -> Iterator[Path]:
     with tempfile.TemporaryDirectory(prefix="gatewright-") as name:
         folder = Path(name)
         for file, content in files.items():
+            if "/" in file:
+                (folder / file).parent.mkdir(parents=True, exist_ok=True)
             (folder / file).write_bytes(content.encode() if isinstance(content, str) else content)
         yield folder
 
