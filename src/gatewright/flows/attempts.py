@@ -10,6 +10,7 @@ from gatewright.models import recording
 from gatewright.models.model import Model
 
 MAX_SPEC_BYTES = 1 << 20
+NEVER_DELIVERED = ("undriven-output", "tool-dependent")  # lint rules
 FOCUSES = ("sequential", "combinational", "mixed")
 _PROGRESS = {Cause.TAMPERING: 0, Cause.COMPILE: 1, Cause.INTERFACE: 2}
 RAN = len(_PROGRESS)

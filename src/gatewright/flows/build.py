@@ -19,7 +19,7 @@ from gatewright.core.run import Run, start_run
 from gatewright.core.source import Source, StrPath
 from gatewright.flows import planning
 from gatewright.flows.assess import Assessment, Assessor
-from gatewright.flows.attempts import FOCUSES, RAN, assess, deliver_replies, progress, require_spec
+from gatewright.flows.attempts import FOCUSES, NEVER_DELIVERED, RAN, assess, deliver_replies, progress, require_spec
 from gatewright.flows.check import deliver_evidence
 from gatewright.flows.debugging import Debugging, oracle_files
 from gatewright.flows.feedback import feedback
@@ -33,7 +33,6 @@ from gatewright.models.model import Model, open_model
 log = logging.getLogger(__name__)
 
 STRATEGIES = ("repair", "direct", "c_model", "repair", "repair")  # as they are dealt to a round's slots
-_NEVER_DELIVERED = ("undriven-output", "tool-dependent")  # lint rules
 PARTS = (*planning.PARTS, "debugger")
 _ESCALATION = 3  # the first round in which the costly strategies are dealt
 
@@ -153,7 +152,7 @@ class Builder:
         passed = f"{found.summary.partition(', but')[0]}, but"
         if synthesis.status is not Status.PASS:
             return Judged(synthesis.status, f"{passed} {synthesis.summary}")
-        if unfit := next((each for each in lint.diagnostics if each.rule in _NEVER_DELIVERED), None):
+        if unfit := next((each for each in lint.diagnostics if each.rule in NEVER_DELIVERED), None):
             return Judged(Status.FAIL, f"{passed} {unfit.message}")
         if lint.status is not Status.PASS:
             return Judged(Status.UNKNOWN, f"{passed} lint did not finish: {lint.summary}")

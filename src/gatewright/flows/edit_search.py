@@ -26,7 +26,7 @@ from gatewright.hdl.rewrite import Edit
 _RULES: dict[float, tuple[Rule, ...]] = {
     0.3: (repair_blocks.timing, repair_blocks.branches, repair_blocks.initial_values, edit_rules.edges),
     1: (*edit_rules.RULES, repair_rules.negations, repair_rules.confusions, repair_rules.offsets, repair_rules.states),
-    1.5: (repair_rules.literals, repair_rules.signals),
+    1.5: (repair_rules.literals, repair_rules.signals, repair_rules.repeated),
     2: (repair_rules.missing_terms, repair_blocks.missing_assignments),
 }
 _FAR = 40  # the rank of a line that the tracer does not suspect
@@ -78,6 +78,12 @@ def compared(assessor: Assessor, candidate: Candidate, found: Assessment) -> tup
     witness = witness_of(evidence) if (evidence := found.stage("compare")) else None
     proved = found.status is Status.PASS and found.basis is Basis.PROOF
     return (proved if proved or witness else None), witness
+
+
+def _whole_contract(assessor: Assessor, candidate: Candidate) -> Assessment:
+    """Lint and synthesis are spent only on a design that passes."""
+    found = assessor.decide(candidate)
+    return assess(assessor, candidate) if found.status in (Status.PASS, Status.INFRASTRUCTURE_ERROR) else found
 
 
 class EditSearch:
@@ -154,7 +160,7 @@ class EditSearch:
                     break  # the rest take the harder exam
         best = sorted(partial, key=lambda entry: entry[0])
         fresh = (entry for entry in {share: (share, each) for share, each in best[::-1]}.values())
-        for place, (share, candidate) in enumerate(sorted(fresh, key=lambda entry: entry[0])[:2], 1):
+        for place, (share, candidate) in enumerate(sorted(fresh, key=lambda entry: entry[0])[:3], 1):
             self._push(candidate, node.stride * place * 1.5 * max(share, 0.4) ** 2)
 
     def _is_worth_trying(self, candidate: Candidate) -> bool:
@@ -166,7 +172,7 @@ class EditSearch:
     def _try(self, candidate: Candidate) -> Witness | None:
         """Keep it if it passes. The answer is a trace on which it still differs from the reference."""
         self._left -= _WHOLE_CHECK
-        found = assess(self._assessor, candidate)
+        found = _whole_contract(self._assessor, candidate)
         equivalent, witness = compared(self._assessor, candidate, found)
         if is_deliverable(found):
             self.repairs.append(Repair(candidate, found, distance(self._start, candidate), equivalent))
@@ -208,7 +214,7 @@ def trimmed(assessor: Assessor, start: Candidate, repair: Repair) -> Repair:
             sources, fewer = list(repair.candidate.sources), [*new[:k], *old[i:j], *new[m:]]
             sources[file] = replace(source, text="\n".join(fewer))
             candidate = replace(repair.candidate, sources=tuple(sources))
-            if candidate.digest == start.digest or not is_deliverable(found := assess(assessor, candidate)):
+            if candidate.digest == start.digest or not is_deliverable(found := _whole_contract(assessor, candidate)):
                 continue
             equivalent = compared(assessor, candidate, found)[0]
             if (smaller := Repair(candidate, found, distance(start, candidate), equivalent)).rank() <= repair.rank():

@@ -1,5 +1,6 @@
 """`fix`: the smallest repair that passes. Tools try first, and a model only if they find none."""
 
+from collections import Counter
 from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Unpack
@@ -15,7 +16,16 @@ from gatewright.core.record import Record, digest, replace
 from gatewright.core.run import Run, start_run
 from gatewright.core.source import Paths, Source, StrPath, read_bytes, read_source
 from gatewright.flows.assess import Assessment, Assessor
-from gatewright.flows.attempts import FOCUSES, RAN, assess, deliver_replies, is_deliverable, progress, require_spec
+from gatewright.flows.attempts import (
+    FOCUSES,
+    NEVER_DELIVERED,
+    RAN,
+    assess,
+    deliver_replies,
+    is_deliverable,
+    progress,
+    require_spec,
+)
 from gatewright.flows.check import deliver_evidence
 from gatewright.flows.debugging import Debugging, diff
 from gatewright.flows.edit_search import EditSearch, Repair, compared, distance, trimmed
@@ -140,24 +150,21 @@ class _Job:
         if not self._is_open:
             return
         spec = self._assessor.contract.spec
-        debugging = Debugging(self._assessor, Brief(spec.text if spec else ""), is_deliverable)
+        debugging = Debugging(self._assessor, Brief(spec.text if spec else ""), self._accepts)
         quest: Quest[Assessment] = Quest(
             strategies=[Strategy("debug", debugging.debug, needs_parent=True)],
             plans=FOCUSES,
             evaluate=lambda candidate: assess(self._assessor, candidate),
-            verdict=lambda found: (
-                found.status if is_deliverable(found) or found.status is not Status.PASS else Status.FAIL,
-                found.summary,
-            ),
-            score=lambda found: (is_deliverable(found), found.status is Status.PASS, progress(found)),
-            gate=lambda version: is_deliverable(version.found),
+            verdict=self._verdict,
+            score=lambda found: (self._accepts(found), found.status is Status.PASS, progress(found)),
+            gate=lambda version: self._accepts(version.found),
             watch=self._record,
         )
         with open_model(self._run) as model:
             outcome = search(quest, model, schedule, Version("0", self._start, self._found, quest.score(self._found)))
             self._usage, self._replies = model.usage(), deliver_replies(self._run, model)
         self._stopped, self._method = outcome.stopped, "model"
-        passing = (each for each in outcome.ranked if is_deliverable(each.found))
+        passing = (each for each in outcome.ranked if self._accepts(each.found))
         self._repairs = sorted((self._repair(each.candidate, each.found) for each in passing), key=Repair.rank)
 
     def deliver(self) -> FixResult:
@@ -199,6 +206,18 @@ class _Job:
             alternatives=alternatives,
             equivalent=best.equivalent,
         )
+
+    def _accepts(self, found: Assessment) -> bool:
+        """A model's repair may not bring in a fault that no test would show."""
+        before, after = (
+            Counter(each.rule for evidence in side.evidence for each in evidence.diagnostics)
+            for side in (self._found, found)
+        )
+        return is_deliverable(found) and all(after[rule] <= before[rule] for rule in NEVER_DELIVERED)
+
+    def _verdict(self, found: Assessment) -> tuple[Status, str]:
+        refused = found.status is Status.PASS and not self._accepts(found)
+        return (Status.FAIL, f"not fit to deliver: {found.summary}") if refused else (found.status, found.summary)
 
     def _why_not(self) -> str:
         if not self._is_open:

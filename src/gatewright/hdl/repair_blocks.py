@@ -3,42 +3,44 @@
 Unlike the rest of the catalogue, these may span lines and add some.
 """
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 
 from pyslang.syntax import SyntaxKind
 
 from gatewright.hdl.edit_rules import edges
 from gatewright.hdl.edit_scope import ASSIGNMENTS, Family, Proposal, Scope, token_span
-from gatewright.hdl.repair_rules import PROCESSES, is_clocked, written_by
+from gatewright.hdl.repair_rules import PROCESSES, is_clocked, together, written_by
 from gatewright.hdl.rewrite import Edit
-from gatewright.hdl.splice import indent_at, splice
+from gatewright.hdl.splice import indent_at
 from gatewright.hdl.syntax import Node, ancestors, find, span
 
 
 def timing(scope: Scope) -> Iterator[Proposal]:
-    """What a process waits for, and whether its assignments block."""
+    """What a process waits for, and whether its assignments block or are delayed."""
     for process in scope.logic(*PROCESSES):
         blocking, nonblocking = (
             _operators(process, kind, new) for kind, new in zip(ASSIGNMENTS, ("<=", "="), strict=True)
         )
-        yield from _together(scope, Family.CLOCK, blocking)
-        yield from _together(scope, Family.CLOCK, nonblocking)
+        yield from together(scope, Family.CLOCK, blocking)
+        yield from together(scope, Family.CLOCK, nonblocking)
         if (control := getattr(process.statement, "timingControl", None)) is None:
             continue
         events = find(control, SyntaxKind.SignalEventExpression)
         always = [Edit(*token_span(process.keyword), "always"), Edit(*span(control), "@(*)")]
         if is_clocked(process):
-            yield from _together(scope, Family.CLOCK, [*always, *nonblocking]) if _feeds_forward(scope, process) else ()
+            yield from together(scope, Family.CLOCK, [*always, *nonblocking]) if _feeds_forward(scope, process) else ()
         elif events:
-            yield from _together(scope, Family.CLOCK, always)
+            yield from together(scope, Family.CLOCK, always)
         for event in events:
             name = scope.spelled(event.expr)
             for edge in ("posedge", "negedge") if scope.signals.get(name) == "" else ():
                 yield Proposal(Family.CLOCK, span(event), f"{edge} {name}")
+    for node in scope.logic(SyntaxKind.TimingControlExpression):
+        yield Proposal(Family.CLOCK, (span(node)[0], span(node.expr)[0]), "")
     resets = [Edit(*each.span, each.after) for each in edges(scope) if each.family is Family.RESET]
     for longer in (False, True):
         same = [each for each in resets if (len(each.text) > each.end - each.start) is longer]
-        yield from _together(scope, Family.RESET, same) if len(same) > 1 else ()
+        yield from together(scope, Family.RESET, same) if len(same) > 1 else ()
 
 
 def branches(scope: Scope) -> Iterator[Proposal]:
@@ -65,7 +67,7 @@ def initial_values(scope: Scope) -> Iterator[Proposal]:
     ]
     zeroed = [Edit(*span(each), f"{scope.spelled(each)} = 0") for each in bare]
     for edits in (*([each] for each in zeroed), zeroed):
-        yield from _together(scope, Family.RESET, edits)
+        yield from together(scope, Family.RESET, edits)
 
 
 def missing_assignments(scope: Scope) -> Iterator[Proposal]:
@@ -132,11 +134,3 @@ def _feeds_forward(scope: Scope, process: Node) -> bool:
     others = (each for each in scope.logic(*PROCESSES, SyntaxKind.ContinuousAssign) if not is_clocked(each))
     fed = [name for each in others if written & scope.names(each) for name in written_by(scope, each)]
     return written.union(fed).isdisjoint(read)
-
-
-def _together(scope: Scope, family: Family, edits: Sequence[Edit]) -> Iterator[Proposal]:
-    """Several changes as one proposal, since a part of them would show no progress."""
-    if edits:
-        start, end = min(each.start for each in edits), max(each.end for each in edits)
-        shifted = (Edit(each.start - start, each.end - start, each.text) for each in edits)
-        yield Proposal(family, (start, end), splice(scope.text[start:end], shifted))

@@ -1,14 +1,16 @@
 """The catalogue's other half: edits that put back what a mistake left out, and so only a repair needs."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from difflib import SequenceMatcher
 from itertools import pairwise
 from weakref import WeakKeyDictionary
 
 from pyslang.syntax import SyntaxKind
 
-from gatewright.hdl.edit_scope import ASSIGNMENTS, Family, Proposal, Scope, token_span
+from gatewright.hdl.edit_scope import ASSIGNMENTS, Family, Proposal, Scope, Span, token_span
+from gatewright.hdl.rewrite import Edit
+from gatewright.hdl.splice import splice
 from gatewright.hdl.syntax import Node, ancestors, find, span, tokens_of
 
 PROCESSES = (SyntaxKind.AlwaysBlock, SyntaxKind.AlwaysFFBlock, SyntaxKind.AlwaysCombBlock)
@@ -118,6 +120,21 @@ def signals(scope: Scope) -> Iterator[Proposal]:
                 yield Proposal(Family.SIGNAL, span(node), other)
 
 
+def repeated(scope: Scope) -> Iterator[Proposal]:
+    """One wrong name or select that an expression has more than once."""
+    for value in _values(scope):
+        names = find(value, *NAMES)
+        places = defaultdict[tuple[str, str], list[Span]](list)
+        for node in names:
+            places["name", node.identifier.valueText].append(token_span(node.identifier))
+            for select in getattr(node, "selectors", ()):
+                places["select", scope.spelled(select)].append(span(select))
+        for (kind, word), spans in places.items():
+            others = [""] if kind == "select" else _readable(scope, value, scope.signals.get(word, "none"))
+            for other in others if len(spans) > 1 else ():
+                yield from together(scope, Family.SIGNAL, [Edit(*each, other) for each in spans])
+
+
 def missing_terms(scope: Scope) -> Iterator[Proposal]:
     """The inverse of a forgotten side of an and or an or."""
     tests = scope.logic(SyntaxKind.ConditionalStatement, SyntaxKind.ConditionalExpression)
@@ -138,6 +155,14 @@ def missing_terms(scope: Scope) -> Iterator[Proposal]:
         for part in (each for each in _parts(node) if _is_bit(each) and _is_read(each)):
             for term in _other_bits(scope, part):
                 yield from (Proposal(Family.CONDITION, span(part), f"{scope.spelled(part)} {op} {term}") for op in "|^")
+
+
+def together(scope: Scope, family: Family, edits: Sequence[Edit]) -> Iterator[Proposal]:
+    """Several changes as one proposal, since a part of them would show no progress."""
+    if edits:
+        start, end = min(each.start for each in edits), max(each.end for each in edits)
+        shifted = (Edit(each.start - start, each.end - start, each.text) for each in edits)
+        yield Proposal(family, (start, end), splice(scope.text[start:end], shifted))
 
 
 def written_by(scope: Scope, node: Node) -> list[str]:
@@ -264,7 +289,8 @@ def is_clocked(node: Node) -> bool:
 
 
 def _clocks(scope: Scope) -> frozenset[str]:
-    return scope.timing.difference(*(scope.names(each.predicate) for each in scope.resets))
+    named = (name for name in scope.signals if name.lower() in ("clk", "clock"))
+    return scope.timing.union(named).difference(*(scope.names(each.predicate) for each in scope.resets))
 
 
 def _readers(scope: Scope) -> dict[str, set[str]]:

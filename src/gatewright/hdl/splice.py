@@ -28,26 +28,22 @@ def indent_at(text: str, offset: int) -> str | None:
 
 
 def tidily(text: str, edit: Edit) -> str:
-    """Make the edit, keeping the comments and line breaks in the span that it replaces."""
+    """Make the edit, keeping the comments in the span that it replaces, and the layout of what it leaves there."""
     start, end, new = edit
     earlier = [token.text for token in tokens(text[:start])[-1:]]
     if new == ";" and earlier in ([";"], ["begin"], ["end"]):  # a statement of a block needs no stand-in
         new = ""
-    old = text[start:end]
-    before, after = tokens(old), tokens(new)
-    gaps = [old[a.end : b.start] for a, b in pairwise(before)]
-    if "\n" not in new and any("\n" in gap or gap.strip() for gap in gaps):
-        changes = []
-        matcher = SequenceMatcher(None, [each.text for each in before], [each.text for each in after], autojunk=False)
-        for tag, i, j, k, m in matcher.get_opcodes():
-            put = new[after[k].start : after[m - 1].end] if m > k else ""
-            if tag == "insert":
-                at = before[i].start if i < len(before) else len(old)
-                changes.append(Edit(at, at, f"{put} " if i < len(before) else f" {put}"))
-            elif tag != "equal":
-                kept = "".join(gap for gap in gaps[i : j - 1] if gap.strip())
-                changes.append(Edit(before[i].start, before[j - 1].end, put + kept))
-        new = splice(old, changes)
+    old, before = text[start:end], tokens(text[start:end])
+    if "\n" not in new and before:
+        spelling, wanted = [each.text for each in before], [each.text for each in tokens(new)]
+        first = next((at for at in range(len(before)) if wanted and spelling[at : at + len(wanted)] == wanted), None)
+        kept = range(0) if first is None else range(first, first + len(wanted))
+        gaps = [old[a.end : b.start] for a, b in pairwise(before)]
+        comments = [(at, gap) for at, gap in enumerate(gaps) if gap.strip() and at not in kept[:-1]]
+        new = old[before[kept[0]].start : before[kept[-1]].end] if kept else new
+        if ("//" not in new and "/*" not in new) or kept:
+            new = "".join([*(gap.lstrip() for at, gap in comments if at < kept.start), new])
+            new += "".join(gap for at, gap in comments if at >= kept.start)
     indent, rest = indent_at(text, start), text[end:].partition("\n")[0]
     if not new and indent is not None and not rest.strip():
         start, end = start - len(indent), end + len(rest) + 1
