@@ -15,9 +15,9 @@ _SHOWN = 5
 def write_test(model: Model, brief: Brief, corpus: Sequence[Exemplar], number: int) -> str | None:
     """Tests with different numbers are asked to stress different things."""
     shown = closest(f"{brief.spec}\n{brief.header or ''}", corpus, _SHOWN)
-    return ask(model, "test_writer", _testbench_in, brief=brief, exemplars=shown, number=number)
+    return ask(model, "test_writer", testbench_in, brief=brief, exemplars=shown, number=number)
 
 
-def _testbench_in(reply: Reply) -> str | None:
+def testbench_in(reply: Reply) -> str | None:
     blocks = fenced_code(reply.text) or [reply.text]
     return next((code for code in reversed(blocks) if {"module", "initial", "endmodule"} <= words(code)), None)

@@ -14,7 +14,7 @@ from gatewright.hdl.syntax import find, has_syntax_errors, parse, span
 from gatewright.hdl.unit import DESIGN, SourceError
 
 # Calls whose effects stay inside the design. `$fatal` is here because it can only make a run fail.
-_HARMLESS = re.compile(
+HARMLESS = re.compile(
     r"\$(unit|fatal|(un)?signed|clog2|bits|size|left|right|low|high|increment|(unpacked_)?dimensions|typename|cast"
     r"|count(ones|bits)|onehot0?|isunknown|isunbounded|(s|sim)?time|realtime|rtoi|itor|(short)?realtobits|bitsto(short)?real"
     r"|ln|log10|exp|sqrt|pow|floor|ceil|hypot|a?(sin|cos|tan)h?|atan2|abs|min|max|dist_\w+"
@@ -45,7 +45,7 @@ def guard(text: str, channel: int = 0) -> str:
         if token.text in _KEYWORDS or (token.text.startswith('"DPI') and found[index - 1].text in ("import", "export")):
             raise TamperingError(f"a design may not use {token.text}", DESIGN, line_of(text, token.start))
         # Icarus takes the escaped name `\$finish ` for the system task.
-        if token.name[:1] == "$" and re.fullmatch(r"\$[\w$]+", token.name) and not _HARMLESS.fullmatch(token.name):
+        if token.name[:1] == "$" and re.fullmatch(r"\$[\w$]+", token.name) and not HARMLESS.fullmatch(token.name):
             edits += _disarm(text, token, argument_ends(found, index), channel)
     return rewrite(text, edits)
 
