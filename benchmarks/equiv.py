@@ -1,6 +1,6 @@
 """`equiv` beside a plain Yosys miter, on the distinct compiling samples of a VerilogEval pool.
 
-    python benchmarks/equiv.py ../shared/data [--pool gpt-4o] [--every N] [--only gatewright|yosys]
+    python benchmarks/equiv.py ../shared/data [--pool gpt-4o] [--every N] [--only gatewright|yosys] [--tasks]
 
 One pair at a time, with 10 s for each. CPU time includes the programs that are run, but not Python's start-up.
 """
@@ -101,6 +101,15 @@ def measure(title, decide, cases, verbose):
     print(f"  CPU {sum(spent):.0f} s, median {statistics.median(spent):.3f} s")
 
 
+def find_bugs(tasks):
+    bugs, start = sorted(tasks.glob("*/bug*.sv")), cpu_seconds()
+    with tempfile.TemporaryDirectory() as home:
+        found = [gatewright.equiv(bug, bug.with_name("reference.sv"), home=home).witness for bug in bugs]
+    shortest = sum(witness.shortest for witness in found if witness)
+    print(f"tasks: {sum(map(bool, found))} of {len(bugs)} bugs found, {shortest} with the shortest trace")
+    print(f"  CPU {cpu_seconds() - start:.0f} s")
+
+
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path)
@@ -108,7 +117,11 @@ def main():
     parser.add_argument("--every", type=int, default=1, help="take only every Nth pair")
     parser.add_argument("--only", choices=["gatewright", "yosys"])
     parser.add_argument("--verbose", action="store_true", help="list the slow pairs and those that disagree")
+    parser.add_argument("--tasks", action="store_true", help="instead, look for the bugs of the tasks beside DATA")
     arguments = parser.parse_args()
+    if arguments.tasks:
+        find_bugs(arguments.data.parent / "tasks")
+        return
     cases = pairs(arguments.data, arguments.pool)[:: arguments.every]
     for title, decide in (("gatewright", by_gatewright), ("yosys", by_yosys)):
         if arguments.only in (None, title):
