@@ -70,7 +70,7 @@ def pool(arguments, work):
 
 
 def cirfix(arguments, work):
-    """The original is the reference. Each side gets a folder of its own, since a design may not read an oracle's files."""
+    """The original is the reference. Each side gets its own folder: a design may not read an oracle's files."""
     for stem, names in CIRFIX.items():
         path = arguments.folder / "benchmarks/cirfix" / f"{stem}.toml"
         listed = tomllib.loads(path.read_text())

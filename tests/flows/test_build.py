@@ -95,7 +95,7 @@ def test_a_c_model_is_written_and_then_translated(script):
 
 def test_a_failed_search_leaves_its_best_attempt_under_another_name(script):
     script(coder=design("assign sum = ;"), repairer=WRONG, modeller="{}\n")
-    result = build(rounds=3)
+    result = build(rounds=3, without=["planner", "debugger"])
     assert (result.status, result.design, result.usage.requests) == ("fail", None, 8)
     assert (Path(result.attempt).name, Path(result.attempt).read_text()) == ("adder.attempt.sv", WRONG)
     assert any("adder.sv:2: error" in prompt for prompt in prompts("repairer"))

@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterator, Sequence
 from difflib import get_close_matches
 from typing import NamedTuple
 
+from pyslang.ast import ScriptSession
 from pyslang.parsing import TokenKind
 from pyslang.syntax import SyntaxKind
 
@@ -24,7 +25,6 @@ _MISTAKEN = {"}": "end", "{": "begin", "<=": "=", ",": ";", ";": ",", "end": "en
 _MISTAKEN |= {"elsif": "else if", "elif": "else if", "genvar": "integer"}
 _CLOSERS = {"begin": "end", "case": "endcase", "casez": "endcase", "casex": "endcase", "module": "endmodule"}
 _CLOSERS |= {"generate": "endgenerate", "function": "endfunction"}
-_DECLARATIONS = (SyntaxKind.DataDeclaration, SyntaxKind.NetDeclaration, SyntaxKind.PortDeclaration)
 
 
 class Mend(NamedTuple):
@@ -62,6 +62,7 @@ def syntax_mends(text: str) -> Iterator[Mend]:
     stray = (at for token in found if token.kind is TokenKind.Unknown for at in range(token.start, token.end))
     if pasted := [Edit(at, at + 1, _PASTED[text[at]]) for at in stray if text[at] in _PASTED]:
         yield Mend("typographic characters become ASCII", pasted)
+    yield from semantic_mends(text, "DeclarationsAtStart", line_of(text, offset), "")
     at = next((index for index, token in enumerate(found) if token.end > offset), len(found))
     near = [found[index] for index in (at, at - 1, at + 1, at - 2) if 0 <= index < len(found)]
     line = [token for token in found[max(0, at - 30) : at] if "\n" not in text[token.end : found[at - 1].start]]
@@ -103,7 +104,7 @@ def _closers(text: str, found: Sequence[Token], offset: int) -> Iterator[Mend]:
             yield Mend(
                 "add a missing 'endmodule'", [Edit(len(text), len(text), "\n" * (text[-1] != "\n") + "endmodule\n")]
             )
-        elif opened and after and after.text != opened[-1]:
+        elif opened and after and (after.text, indent_at(text, after.start)) != (opened[-1], indent):
             at = text.rfind("\n", 0, after.start) + 1
             yield Mend(f"add a missing '{opened[-1]}'", [Edit(at, at, f"{indent}{opened[-1]}\n")])
         elif (
@@ -158,7 +159,9 @@ def _undeclared(site: _Site) -> Iterator[Mend]:
     close = [each for each in declared if each.lower() == name.lower()] + get_close_matches(name, declared, 3)
     renames = [Mend(f"'{name}' becomes '{other}'", [Edit(start, end, other)]) for other in close]
     yield from renames if len(assigned) < 2 else ()
-    if assigned and (first := next((each for each in module.members if each.kind not in _DECLARATIONS), None)):
+    if assigned and (
+        first := next((each for each in module.members if not each.kind.name.endswith("Declaration")), None)
+    ):
         read = {token.name for token in tokens(" ".join(site.spelled(each.right) for each in assigned))}
         alike = (each.parent for each in declarators if each.name.valueText in read)
         ranges = [site.spelled(size) for owner in alike for size in find(owner, SyntaxKind.VariableDimension)[:1]]
@@ -224,11 +227,10 @@ def _without_select(site: _Site) -> Iterator[Mend]:
 
 def _indexed_select(site: _Site) -> Iterator[Mend]:
     if (node := site.within(SyntaxKind.SimpleRangeSelect)) and span(node)[0] == site.token.start:
-        numbers = [int(token.text) for token in tokens(site.spelled(node)) if token.text.isdecimal()]
-        for width in sorted({width for number in numbers for width in (number, number + 1) if width > 1}, reverse=True):
-            yield Mend(
-                "a moving select is written with +:", [Edit(*span(node), f"{site.spelled(node.right)} +: {width}")]
-            )
+        spelt = tokens(f"({site.spelled(node.left)}) - ({site.spelled(node.right)}) + 1")
+        if len({token.name for token in spelt if token.kind is TokenKind.Identifier}) == 1:
+            width = ScriptSession().eval(" ".join("0" if t.kind is TokenKind.Identifier else t.text for t in spelt))
+            yield Mend("a moving select takes +:", [Edit(*span(node), f"{site.spelled(node.right)} +: {width}")])
 
 
 _MENDS: dict[str, Callable[[_Site], Iterator[Mend]]] = {

@@ -51,6 +51,7 @@ def confusions(scope: Scope) -> Iterator[Proposal]:
         for other in ("==", "<", "<=", ">", ">=") if node.parent.kind != SyntaxKind.ForLoopStatement else ():
             yield Proposal(Family.OPERATOR, token_span(node.operatorToken), other)
     pairs = [(node.left, node.right) for node in scope.logic(SyntaxKind.SubtractExpression)]
+    pairs = [(left, right) for left, right in pairs if right.kind not in _LITERALS]
     pairs += [pair for node in scope.logic(SyntaxKind.ConcatenationExpression) for pair in pairwise(_parts(node))]
     for left, right in pairs:
         between = scope.text[span(left)[1] : span(right)[0]]
