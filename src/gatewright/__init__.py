@@ -18,8 +18,9 @@ if TYPE_CHECKING:
     from gatewright.flows.grade import grade
     from gatewright.flows.pick import pick
     from gatewright.flows.runs import runs
+    from gatewright.flows.testbench import testbench
 
-__all__ = ["__version__", "bench", "build", "check", "doctor", "equiv", "fix", "grade", "pick", "runs"]
+__all__ = ["__version__", "bench", "build", "check", "doctor", "equiv", "fix", "grade", "pick", "runs", "testbench"]
 
 
 def __getattr__(name: str) -> object:

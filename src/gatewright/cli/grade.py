@@ -14,12 +14,10 @@ if TYPE_CHECKING:
 
 _SHOWN = 10
 
-mutants = click.option("--mutants", type=int, metavar="N", help="The most faults to plant (default: 200).")
-
 
 @click.command("grade", epilog="Example: gatewright grade fifo.sv --testbench fifo_tb.sv --min-score 0.9")
 @options.design
-@mutants
+@click.option("--mutants", type=int, metavar="N", help="The most faults to plant (default: 200).")
 @click.option("--min-score", type=float, metavar="SHARE", help="Fail below this; unresolved mutants count as missed.")
 @click.option("--waivers", metavar="FILE", help="Accepted survivors with their reasons, which --min-score passes over.")
 @click.option("--seeds", type=int, metavar="N", help="Seeds to try a random testbench with (default: 10).")
@@ -42,7 +40,7 @@ def details(result: "GradeResult", *, in_full: bool = False) -> Iterator[str]:
     yield f"{'family':<11} {'noticed':>9} {'recall':>7}"
     for family, counts in result.families.items():
         recall = "-" if counts.score is None else f"{counts.score:.0%}"
-        yield f"{family:<11} {f'{counts.killed}/{counts.killed + counts.survived}':>9} {recall:>7}"
+        yield f"{family:<11} {f'{counts.killed}/{counts.faults}':>9} {recall:>7}"
     yield ""
     counts = result.mutants
     excluded = [f"{n} {fate}" for fate in counts.__struct_fields__[3:] if (n := getattr(counts, fate))]

@@ -18,6 +18,7 @@ COMMANDS = {
     "grade": "Plant faults in a design, and show those that its testbench misses.",
     "fix": "Find the smallest repair of a design that passes its checks.",
     "pick": "Choose among designs when no testbench can be trusted.",
+    "testbench": "Have a model write or strengthen a testbench, and score it.",
     "bench": "Score samples on a benchmark suite, or run build over one.",
     "runs": "List past runs, or show one.",
     "doctor": "Show what works on this machine, and how to mend the rest.",

@@ -117,7 +117,7 @@ def report(
     counts = count(judged)
     gate = counts.killed / held if (held := counts.killed + len(open_names)) else None
     status, summary = _verdict(counts, gate, min_score)
-    checks, tests = _idle(grader, judged)
+    checks, tests = idle_parts(grader, judged)
     evidence = [grader.control, *(_clean_evidence(grader.findings) if grader.findings else ())]
     return GradeResult(
         status=status,
@@ -149,11 +149,9 @@ def spot_grade(checker: Checker, contract: Contract, design: Sequence[Source]) -
         return Evidence("grade", Status.NOT_RUN, str(error))
     if counts.score is None or counts.unresolved > counts.total / 2:
         return Evidence("grade", Status.NOT_RUN, "too few faults could be judged in the time; run `gatewright grade`")
-    summary = (
-        f"the testbench noticed {counts.killed} of {counts.killed + counts.survived} faults planted in this design"
-    )
+    summary = f"the testbench noticed {counts.killed} of {counts.faults} planted faults"
     warning = Diagnostic("warning", "so its pass says little; `gatewright grade` shows what it misses", rule=WEAK)
-    figures = {"score": Figure(counts.killed, "faults", counts.killed + counts.survived)}
+    figures = {"score": Figure(counts.killed, "faults", counts.faults)}
     return Evidence(
         "grade", Status.PASS, summary, diagnostics=(warning,) * (counts.score < _WEAK_BELOW), figures=figures
     )
@@ -163,7 +161,7 @@ def _verdict(counts: Counts, gate: float | None, min_score: float) -> tuple[Stat
     if counts.score is None:
         reason = "no mutant was shown to be a fault" if counts.total else "the design has no logic to mutate"
         return Status.UNKNOWN, f"no score: {reason}"
-    summary = f"the testbench noticed {counts.killed} of {counts.killed + counts.survived} faults ({counts.score:.1%})"
+    summary = f"the testbench noticed {counts.killed} of {counts.faults} faults ({counts.score:.1%})"
     summary += f", with {counts.unresolved} more unresolved" * bool(counts.unresolved)
     if gate is not None and gate < min_score:
         return Status.FAIL, f"{summary}; the gate's {gate:.3f} is below --min-score {min_score:g}"
@@ -182,7 +180,7 @@ def _finding(run: Run, grader: Grader, judgement: Judgement, waiver: Waiver | No
     return replace(found, waived=waiver.reason) if waiver else found
 
 
-def _idle(grader: Grader, judged: Sequence[Judgement]) -> tuple[tuple[str, ...], tuple[str, ...]]:
+def idle_parts(grader: Grader, judged: Sequence[Judgement]) -> tuple[tuple[str, ...], tuple[str, ...]]:
     """The checks that never ran, and the tests during which no mutant was first caught."""
     if grader.findings is None:
         return (), ()

@@ -2,6 +2,7 @@
 
 import logging
 from collections.abc import Sequence
+from functools import cached_property
 
 from gatewright.checks.checker import Checker
 from gatewright.checks.grade.clean import CleanRuns, Findings, findings_of
@@ -9,6 +10,7 @@ from gatewright.checks.grade.exposure import Exposure, Sighting, sightings_of
 from gatewright.checks.grade.sample import Mutant, catalogue, modules_below
 from gatewright.checks.preprocess import load_design
 from gatewright.checks.rig import Outcome
+from gatewright.checks.trial import Bench
 from gatewright.checks.variants import GROUP, Variants, outcomes_of
 from gatewright.checks.verdict import Verdict
 from gatewright.core.contract import Contract, InputRules
@@ -25,7 +27,7 @@ from gatewright.hdl.unit import DESIGN, SourceError, locate
 log = logging.getLogger(__name__)
 
 SEEDS = 10
-_PATIENCE, _LEAST_PATIENCE = 30, 1.0  # a mutant may run for this many times the clean run, and at least these seconds
+_PATIENCE, _LEAST_PATIENCE = 30, 2.0  # a mutant may run for this many times the clean run, and at least these seconds
 _NEVER_ENDED = "the run did not end, and the limit is ours, not the testbench's; give it a watchdog"
 
 
@@ -45,6 +47,11 @@ class Grader:
             raise InputError(self.control.summary)
         self.findings: Findings | None = None
 
+    @cached_property
+    def bench(self) -> Bench:
+        """Only for a testbench that has run."""
+        return self._simulation.bench(self._simulation.design, "icarus")[0]
+
     def catalogue(self) -> list[Mutant]:
         return catalogue(self.units[DESIGN].code.text, self._oracle.wanted, self._contract.seed)
 
@@ -54,14 +61,16 @@ class Grader:
         if control.status is not Status.PASS:
             failing = control.status is Status.FAIL and control.cause in (Cause.MISMATCH, Cause.WATCHDOG)
             return control.status, "the testbench fails the clean design: " * failing + control.summary
-        self.bench = self._simulation.bench(self._simulation.design, "icarus")[0]
         # If the design gave way to the testbench over a name, the edits' places are not those of its text.
         if control.engine == "icarus" and self.bench.design == self._simulation.design.text:
             others = range(1, seeds if draws_from_a_seed(self.bench.oracle) else 1)
             modules = tuple(sorted(modules_below(self.bench.design, self._oracle.wanted)))
             check = CleanRuns(self.bench, modules, edits_of(mutants), tuple(others))
             self.findings = findings_of(sound(self._checker.one(check)))
-        if self.findings and (self.findings.clean.verdict.otherwise or self.findings.clean.verdict).status != "pass":
+        if (
+            self.findings
+            and (self.findings.clean.verdict.otherwise or self.findings.clean.verdict).status is not Status.PASS
+        ):
             self.findings = None  # the marks upset it
         seeded = {seed: self._read(each) for seed, each in self.findings.seeded.items()} if self.findings else {}
         if alarms := {seed: found for seed, found in seeded.items() if found.status is not Status.PASS}:

@@ -46,8 +46,12 @@ class Counts(Record, frozen=True):
     unresolved: int = 0
 
     @property
+    def faults(self) -> int:
+        return self.killed + self.survived
+
+    @property
     def score(self) -> float | None:
-        return self.killed / faults if (faults := self.killed + self.survived) else None
+        return self.killed / self.faults if self.faults else None
 
 
 def count(judgements: Iterable[Judgement]) -> Counts:

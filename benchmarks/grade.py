@@ -1,0 +1,175 @@
+"""Measure `grade` on one core. CPU time includes the programs that are run.
+
+    python benchmarks/grade.py tasks ../shared/tasks [--testbench weak_testbench.sv] [--mutants N]
+    python benchmarks/grade.py loop ../shared/tasks
+    python benchmarks/grade.py mcy ../shared/tasks --mcy PATH/TO/mcy.py [--mutants N]
+    python benchmarks/grade.py suite ../shared/data/rtllm [--mutants N] [--every N]
+
+Each prints a line of JSON for each design.
+"""
+
+import argparse
+import json
+import os
+import subprocess
+import sys
+import tempfile
+from contextlib import contextmanager, suppress
+from pathlib import Path
+
+import msgspec
+
+import gatewright
+from gatewright.bench.suites import read_suite
+from gatewright.checks.checker import Checker
+from gatewright.core.errors import InputError
+from gatewright.core.run import start_run
+from gatewright.flows.grader import Grader
+from gatewright.flows.mutants import Fate
+from gatewright.flows.request import read_request
+from gatewright.hdl.interface import interface, top_of
+from gatewright.hdl.syntax import outline, rename_modules
+from gatewright.hdl.wiring import wiring
+from gatewright.tools import icarus, yosys
+from gatewright.tools.install import require
+
+# mcy at its cheapest: it simulates first, and gives only survivors a bounded search, which proves nothing.
+MCY_FILES = {
+    "config.mcy": """[options]
+size {mutants}
+tags COVERED UNCOVERED NOCHANGE
+[script]
+read_slang --top {top} design.sv
+prep -top {top}
+[files]
+design.sv
+[logic]
+tag("COVERED" if result("sim") == "FAIL" else "UNCOVERED" if result("eq") == "FAIL" else "NOCHANGE")
+[report]
+print(tags("COVERED"), tags("UNCOVERED"), tags("NOCHANGE"))
+[test sim]
+expect PASS FAIL
+run bash $PRJDIR/sim.sh
+[test eq]
+expect PASS FAIL
+run bash $PRJDIR/eq.sh
+""",
+    "sim.sh": """bash $SCRIPTS/create_mutated.sh
+sed -i 's/^endmodule/{parameters} endmodule/' mutated.v
+iverilog -g2012 -o sim ../../testbench.sv mutated.v 2> compile.log || exit 1
+if timeout 10 vvp -n sim > out && ! grep -qiE 'error|fail' out; then echo 1 PASS; else echo 1 FAIL; fi > output.txt
+""",
+    "eq.sh": """bash $SCRIPTS/create_mutated.sh -o mutated.il
+if yosys -q -p 'read_rtlil mutated.il; rename {top} gate; read_rtlil ../../database/design.il; memory; async2sync
+  miter -equiv -flatten {top} gate miter; sat -verify -seq 15 -timeout 5 -set-init-zero -prove trigger 0 miter' 2> log
+then echo 1 PASS; else echo 1 FAIL; fi > output.txt
+""",
+}
+
+
+@contextmanager
+def timed(row, name):
+    started = sum(os.times()[:4])
+    yield
+    row[name] = round(sum(os.times()[:4]) - started, 2)
+
+
+def graded(folder, design, testbench, **options):
+    """Through the command line, so that start-up and worker processes count."""
+    given = [f"--{name.replace('_', '-')}={value}" for name, value in options.items()]
+    command = [sys.executable, "-m", "gatewright", "grade", design, f"--testbench={testbench}", "--json", "--jobs=1"]
+    row = {}
+    with timed(row, "cpu"):
+        done = subprocess.run([*command, *given], env={**os.environ, "GATEWRIGHT_HOME": folder}, capture_output=True)
+    found = json.loads(done.stdout)
+    return {"score": found.get("score"), **found.get("mutants", {}), **row}
+
+
+def tasks(task, folder, args):
+    return graded(folder, task / "reference.sv", task / args.testbench, mutants=args.mutants)
+
+
+def loop(task, folder, args):
+    """The simulation step, with its clean runs, beside one `iverilog` and one whole `vvp` run for each mutant."""
+    request = read_request({"testbench": task / args.testbench, "home": folder, "jobs": 1}, task / "reference.sv")
+    row, programs = {}, require(icarus.PACKAGE)
+    with start_run("grade", request.settings) as run:
+        grader = Grader(Checker(run), request.contract, request.design)
+        mutants = grader.catalogue()[: args.mutants]
+        with timed(row, "gatewright"):
+            grader.objection(mutants, seeds=1)
+            ours = [each.fate is Fate.SURVIVED for each in grader.simulate(mutants)]
+    theirs = []
+    with timed(row, "loop"):
+        for mutant in mutants:
+            Path(folder, "mutant.sv").write_text(mutant.edit.apply(grader.bench.design))
+            build = [programs.program("iverilog"), "-g2012", "-osim", task / args.testbench, "mutant.sv"]
+            theirs.append(False)
+            with suppress(subprocess.SubprocessError):
+                subprocess.run(build, cwd=folder, capture_output=True, check=True)
+                said = subprocess.check_output([programs.program("vvp"), "-n", "sim"], cwd=folder, timeout=20).lower()
+                theirs[-1] = not any(word in said for word in (b"error", b"fail", b"timeout"))
+    return {"mutants": len(mutants), "disagree": sum(a != b for a, b in zip(ours, theirs, strict=True)), **row}
+
+
+def mcy(task, folder, args):
+    design, testbench = ((task / name).read_text() for name in ("reference.sv", args.testbench))
+    top, uses = top_of(design), wiring(design, testbench).uses
+    defaults = interface(design, top).parameters
+    if any(interface(design, top, use.parameters).parameters != defaults for use in uses):
+        return {"skipped": "mcy mutates one netlist, and this testbench uses other parameters"}
+    values = {"mutants": args.mutants, "top": top, "parameters": "".join(f"parameter {n} = 0;" for n in defaults)}
+    files = {name: text.format(**values) for name, text in MCY_FILES.items()}
+    for name, text in {**files, "design.sv": design, "testbench.sv": testbench}.items():
+        Path(folder, name).write_text(text)
+    path = [*(str(require(each).prefix / "bin") for each in (icarus.PACKAGE, yosys.PACKAGE)), os.environ["PATH"]]
+    row = {"mutants": args.mutants}
+    with timed(row, "cpu"):
+        for step in ("init", "run"):
+            command = [sys.executable, args.mcy, step, *["-j1"] * (step == "run")]
+            said = subprocess.check_output(command, cwd=folder, env={**os.environ, "PATH": ":".join(path)}, text=True)
+    return {**row, "covered, uncovered, unchanged": said.split()[-3:]}
+
+
+def problem(found, folder, args):
+    """The suite's reference is the design."""
+    judge = found.judge
+    if isinstance(judge, str) or not judge.reference:
+        return {"skipped": "no reference"}
+    bench, reference = judge.testbench.text, judge.reference.text
+    top = judge.top or next(iter(outline(bench).undefined), "")
+    golden = top_of(reference, top if top in outline(reference).modules else None)
+    design = rename_modules(reference, {golden: top} if golden != top else {})
+    files = {"design.sv": design, "testbench.sv": bench, "reference.sv": reference}
+    for name, content in (*judge.files, *((name, text.encode()) for name, text in files.items())):
+        Path(folder, name).write_bytes(content)
+    options = {"passes": judge.rules.passes, "fails": judge.rules.fails, "mutants": args.mutants, "home": folder}
+    options |= {"testbench": Path(folder, "testbench.sv"), "reference": Path(folder, "reference.sv"), "top": top}
+    row = {}
+    try:
+        with timed(row, "cpu"):
+            result = gatewright.grade(Path(folder, "design.sv"), seeds=1, jobs=1, **options)
+    except InputError as error:
+        return {"skipped": str(error)}
+    return {"score": result.score, **msgspec.structs.asdict(result.mutants), **row, "summary": result.summary}
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
+    parser.add_argument("what", choices=["tasks", "loop", "mcy", "suite"])
+    parser.add_argument("path", type=lambda name: Path(name).resolve())
+    parser.add_argument("--testbench", default="testbench.sv")
+    parser.add_argument("--mutants", type=int, default=200)
+    parser.add_argument("--every", type=int, default=1)
+    parser.add_argument("--mcy", type=lambda name: Path(name).resolve())
+    args = parser.parse_args()
+    tasks_by_name = {each.name: each for each in sorted(args.path.iterdir())}
+    subjects = read_suite(args.path).problems if args.what == "suite" else tasks_by_name
+    measure = {"tasks": tasks, "loop": loop, "mcy": mcy, "suite": problem}[args.what]
+    for name, subject in list(subjects.items())[:: args.every]:
+        with tempfile.TemporaryDirectory() as folder:
+            print(json.dumps({"name": name, **measure(subject, folder, args)}), flush=True)
+
+
+if __name__ == "__main__":
+    main()

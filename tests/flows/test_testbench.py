@@ -1,0 +1,135 @@
+"""Every tool is real. The model is a script that gives each role its replies in turn."""
+
+import json
+from pathlib import Path
+
+import pytest
+
+import gatewright
+from gatewright.core.errors import InputError
+
+MODEL = """#!/bin/sh
+n=$(ls prompts | grep -c "^$GATEWRIGHT_ROLE")
+cat > "prompts/$GATEWRIGHT_ROLE.$n"
+cat "$GATEWRIGHT_ROLE.$n" 2> /dev/null || cat "$GATEWRIGHT_ROLE.0"
+"""
+HEADER = "module gates (input a, b, output y, z);"
+DESIGN = f"{HEADER}\n  assign y = a & b;\n  assign z = a | b;\nendmodule\n"
+Y, Z = 'if (y !== (a & b)) $fatal(1, "R1: y");', 'if (z !== (a | b)) $fatal(1, "R2: z");'
+COCOTB = """import cocotb
+from cocotb.triggers import Timer
+
+@cocotb.test()
+async def every_input(dut):
+    for a, b in ((0, 0), (0, 1), (1, 0), (1, 1)):
+        dut.a.value, dut.b.value = a, b
+        await Timer(1, "ns")
+        assert (dut.y.value, dut.z.value) == (a & b, a | b)
+"""
+
+
+def bench(*checks):
+    return f"""module tb;
+  reg a, b; wire y, z; gates dut (.*);
+  initial begin
+    for (int i = 0; i < 4; i++) begin {{a, b}} = i; #1; {" ".join(checks)} end
+    $finish;
+  end
+endmodule
+"""
+
+
+def ruling(wrong):
+    return json.dumps({"wrong": wrong, "reason": "z is an or"})
+
+
+@pytest.fixture
+def ask(write):
+    Path(write("model", MODEL)).chmod(0o755)
+    Path("prompts").mkdir()
+    write("requirements.0", json.dumps({"requirements": ["y is a and b", "z is a or b"]}))
+    write("gates.sv", DESIGN)
+    write("weak.sv", bench(Y))
+
+    def ask(replies, **options):
+        for role, texts in replies.items():
+            for number, text in enumerate(texts):
+                write(f"{role}.{number}", f"```\n{text}\n```\n")
+        spec = write("spec.md", "`y` is `a` and `b`; `z` is `a` or `b`.")
+        return gatewright.testbench(spec, model="command:./model", jobs=1, **options)
+
+    return ask
+
+
+def prompt(name):
+    return Path("prompts", name).read_text()
+
+
+def test_it_improves_on_shown_faults_and_is_scored_on_others(ask):
+    result = ask({"bench_improver": [bench(Y, Z)]}, design="gates.sv", testbench="weak.sv")
+    assert (result.status, result.score, result.usage.requests) == ("pass", 1, 2)
+    assert result.score_before < 1
+    assert result.newly_caught == round(result.grade.mutants.killed * (1 - result.score_before))
+    assert all(each.checked for each in result.requirements)
+    unseen = [f"+ {each['after']}\n" for each in json.loads(Path(result.out, "mutants.json").read_text())]
+    assert "+ assign z" in prompt("bench_improver.0")
+    assert not any(line in prompt("bench_improver.0") for line in unseen)
+    assert gatewright.check("gates.sv", testbench=result.testbench).status == "pass"
+
+
+def test_a_version_that_catches_no_more_is_not_promoted(ask, write):
+    given = write("strong.sv", bench(Y, Z))
+    result = ask({"bench_improver": [bench(Y)]}, design="gates.sv", testbench=given, rounds=1)
+    assert (Path(result.testbench).read_text(), result.newly_caught) == (bench(Y, Z), 0)
+
+
+@pytest.mark.parametrize("cheat", ["if (dut.y !== y) $fatal;", "force y = 0;", 'if ($fopen("compiled.sv")) ;', "oops"])
+def test_a_testbench_that_cheats_or_is_broken_is_sent_back(ask, cheat):
+    result = ask({"bench_writer": [bench(Y, cheat)], "bench_improver": [bench(Y, Z)]}, design="gates.sv", mutants=2)
+    assert Path(result.testbench).read_text().strip() == bench(Y, Z).strip()
+    assert ("does not compile" if cheat == "oops" else "may not") in prompt("bench_improver.0")
+
+
+@pytest.mark.parametrize("reply", [ruling("design"), "I cannot tell"])
+def test_a_disagreement_is_a_possible_design_bug_with_its_trace(ask, write, reply):
+    buggy = write("buggy.sv", DESIGN.replace("a | b", "a ^ b"))
+    result = ask({"bench_improver": [bench(Y, Z), bench(Y)], "arbiter": [reply]}, design=buggy, testbench="weak.sv")
+    assert (result.status, result.score, result.summary[:20]) == ("fail", None, "possible design bug:")
+    assert "$enddefinitions" in Path(result.disagreements[0].waveform).read_text()
+    assert Z in Path(result.testbench).read_text()
+    assert "assign" not in prompt("arbiter.0")
+
+
+def test_a_revision_after_a_disagreement_is_never_silent(ask):
+    wrong = bench(Y, Z.replace("a | b", "a ^ b"))
+    replies = {"bench_writer": [wrong], "arbiter": [ruling("testbench")], "bench_improver": [bench(Y, Z)]}
+    result = ask(replies, design="gates.sv", mutants=2)
+    assert (result.status, [each.possible_bug for each in result.disagreements]) == ("pass", [False])
+    assert "failed the design" in result.summary
+    assert "z is an or" in prompt("bench_improver.0")
+
+
+@pytest.mark.parametrize("header", [True, False])
+def test_with_no_design_it_is_delivered_as_unconfirmed(ask, write, header):
+    options = {"header": write("header.sv", HEADER)} if header else {}
+    result = ask({"bench_writer": [bench(Y, "oops")], "bench_improver": [bench(Y, Z)]}, **options)
+    assert (result.status, result.score) == ("unknown", None)
+    assert Z in Path(result.testbench).read_text()
+
+
+def test_nothing_is_delivered_if_no_version_can_be_used(ask):
+    result = ask({"bench_improver": [bench()]}, design="gates.sv", testbench="weak.sv", rounds=1)
+    assert (result.status, result.testbench) == ("fail", None)
+
+
+def test_a_broken_design_is_refused_before_any_model_is_asked(ask, write):
+    with pytest.raises(InputError, match=r"broken\.sv:2"):
+        ask({}, design=write("broken.sv", DESIGN.replace("a & b", "a &")))
+    assert not list(Path("prompts").iterdir())
+
+
+def test_a_cocotb_translation_is_run_and_scored(ask):
+    pytest.importorskip("cocotb")
+    replies = {"bench_writer": [bench(Y, Z)], "cocotb_writer": [COCOTB.replace("a | b", "a"), COCOTB]}
+    result = ask(replies, design="gates.sv", mutants=1, cocotb=True)
+    assert (result.status, result.score, Path(result.testbench).read_text().strip()) == ("pass", 1, COCOTB.strip())
