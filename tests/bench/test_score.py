@@ -157,3 +157,13 @@ def test_verdicts_match_the_plain_loop_on_recorded_samples(suites, shared):
     )
     _, rows = suites.score(shared / "data/verilog-eval-v1", suites.lines("s.jsonl", samples))
     assert [row["status"] == "pass" for row in rows] == [each["verdict"] == "pass" for each in verdicts]
+
+
+def test_a_watchdog_that_also_ends_the_reference_does_not_fail_a_sample(suites):
+    test = Path(suites.v2(), "Prob001_and_test.sv")
+    test.write_text(
+        test.read_text().replace("  final", '  initial begin #62 $display("TIMEOUT"); $finish; end\n  final')
+    )
+    bodies = [RIGHT, "assign y = b & a;", WRONG]
+    samples = suites.samples(*(suites.module(body, "TopModule") for body in bodies), task="Prob001_and")
+    assert suites.outcomes("v2", samples) == ["pass", "pass", "mismatch"]

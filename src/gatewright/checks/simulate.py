@@ -25,6 +25,7 @@ from gatewright.tools.install import Package
 SKIPPED_ASSERTION = "assertion-not-run"
 
 _PACKAGES = {"lowered": yosys.PACKAGE, "netlist": yosys.PACKAGE, "verilator": verilator.PACKAGE}
+_controls: dict[str, Trial] = {}
 
 
 class Simulate(Check, frozen=True):
@@ -114,7 +115,7 @@ class Simulate(Check, frozen=True):
             return trial.verdict
         stand_in = replace(self.reference, text=rename_modules(self.reference.text, {golden: wanted}))
         try:
-            control = attempt(self.bench(stand_in, engine)[0], engine, limits)
+            control = _control(self.bench(stand_in, engine)[0], engine, limits)
         except (SourceError, UnsupportedError, BlamedError):
             return trial.verdict
         if control.verdict.otherwise and control.ending == trial.ending:
@@ -133,6 +134,18 @@ class Simulate(Check, frozen=True):
         return self.evidence(
             status, f"{lead}: {found.diagnostics[0].sentence}", cause=cause, diagnostics=found.diagnostics[:20]
         )
+
+
+def _control(bench: Bench, engine: Engine, limits: Limits) -> Trial:
+    """The reference's own run, which every design under one testbench is held against."""
+    key = digest(bench, engine)
+    if (found := _controls.get(key)) is None:
+        found = attempt(bench, engine, limits)
+        if found.ending:  # no limit cut it off
+            if len(_controls) >= 16:
+                _controls.clear()
+            _controls[key] = found
+    return found
 
 
 def _require_modules(design: str, oracle: str) -> None:
