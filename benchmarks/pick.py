@@ -139,7 +139,8 @@ def time(arguments):
     for path, kind in ((arguments.pool, "completion"), (arguments.tests, "testbench")):
         for each in lines(path):
             texts[each["task_id"], kind].append(each[kind])
-    for task, problem in list(read_suite(arguments.suite).problems.items())[:: arguments.every]:
+    tasks = dict(list(read_suite(arguments.suite).problems.items())[:: arguments.every])
+    for task, problem in tasks.items():
         with tempfile.TemporaryDirectory() as name:
             given = {"design": texts[task, "completion"][:10], "test": texts[task, "testbench"][:5]}
             files = defaultdict(list)
@@ -154,6 +155,7 @@ def time(arguments):
                 seconds[label].append(cpu(gatewright.pick, files["design"], files["spec"][0], **own))
     for label, own in seconds.items():
         print(f"{label:<20} mean {np.mean(own):.2f} and median {np.median(own):.2f} CPU s over {len(own)} problems")
+        print("    the slowest:", *(f"{task} {spent:.1f}" for spent, task in sorted(zip(own, tasks, strict=True))[-4:]))
 
 
 if __name__ == "__main__":

@@ -132,8 +132,8 @@ def test_a_design_that_forges_the_verdict_is_not_delivered(script):
 def test_with_no_oracle_the_design_is_unconfirmed(script):
     script(coder=design("wire unused = a[0];"), repairer=WRONG)
     result = build(testbench=())
-    assert (result.status, result.basis, Path(result.design).read_text()) == ("unknown", None, WRONG)
-    assert "nothing has tested" in result.summary
+    assert (result.status, result.basis, Path(result.design).read_text()) == ("unknown", "consensus", WRONG)
+    assert result.summary.startswith("unconfirmed")
 
 
 @pytest.mark.parametrize(

@@ -79,10 +79,11 @@ class Survey(_SideBySide, frozen=True):
     stage = "survey"
 
     seed: int = 0
+    opening: tuple[str, ...] = ()  # rows in binary to run first, such as those on which a solver saw two differ
 
     def run(self, limits: Limits) -> Evidence:
         runnable = bool(self.drive.outputs) and all(port.width for port in self.drive.ports)
-        rows = survey_rows(self.drive, self.seed) if runnable else []
+        rows = [*(int(row or "0", 2) for row in self.opening), *survey_rows(self.drive, self.seed)] if runnable else []
         responses = self.respond(rows, limits) if runnable else [Response(cause=Cause.UNSUPPORTED)] * len(self.designs)
         if _is_countable(self.drive) and 2 * sum(_is_counting(each.rows) for each in responses) >= len(responses):
             rows += _steady(self.drive, self.seed, _LONG_COUNT)

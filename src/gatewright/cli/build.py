@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from gatewright.cli import options
+from gatewright.cli.choosing import answers_option, judge_option, question_lines
 from gatewright.cli.progress import usage_line, watching
 from gatewright.cli.show import evidence_lines, plain, show
 
@@ -42,7 +43,10 @@ model_options = options.group(
     "--force", multiple=True, type=_PART, metavar="PART", help=f"Use from the start: {', '.join(_PART.choices)}."
 )
 @click.option("--without", multiple=True, type=_PART, metavar="PART", help="Never use this part.")
+@click.option("--accept", type=click.Choice(["consensus"]), help="With no oracle, pass a design chosen by consensus.")
+@answers_option
 @options.common
+@judge_option
 @model_options
 def command(as_json: bool, **arguments: Any) -> None:
     """Have a model write the design that SPEC describes, and deliver it once the tools accept it.
@@ -58,7 +62,9 @@ def command(as_json: bool, **arguments: Any) -> None:
 
 def _details(result: "BuildResult") -> Iterator[str]:
     yield from evidence_lines(result.evidence)
+    yield from question_lines(result.questions)
     yield f"{'model':<11} {usage_line(result.usage)}"
-    for name, path in (("design", result.design), ("attempt", result.attempt), ("files", result.out)):
+    paths = {"design": result.design, "attempt": result.attempt, "testbench": result.testbench}
+    for name, path in (*paths.items(), ("questions", result.questions_file), ("files", result.out)):
         if path:
             yield f"{name:<11} {plain(path)}"

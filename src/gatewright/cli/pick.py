@@ -33,6 +33,9 @@ if TYPE_CHECKING:
 @click.option(
     "--corpus", multiple=True, metavar="DIR", help="More example testbenches for the model that writes tests."
 )
+@click.option(
+    "--prove/--no-prove", default=None, help="Have a solver part look-alikes (default: if they are few or large)."
+)
 @click.option("--clock", multiple=True, metavar="PORT", help="A clock, if it is not found from the logic.")
 @click.option("--reset", multiple=True, metavar="PORT[:high|low]", help="A reset, if its name does not show it.")
 @click.option("--hold", multiple=True, metavar="PORT=NUMBER", help="An input that always has this value.")

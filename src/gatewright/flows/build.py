@@ -4,7 +4,7 @@ import dataclasses
 import logging
 from collections.abc import Callable, Iterable, Sequence
 from functools import partial
-from typing import Unpack
+from typing import Literal, Unpack
 
 from gatewright.agents.asking import Brief
 from gatewright.agents.coder import write_design
@@ -21,10 +21,12 @@ from gatewright.flows import planning
 from gatewright.flows.assess import Assessment, Assessor
 from gatewright.flows.attempts import FOCUSES, NEVER_DELIVERED, RAN, assess, deliver_replies, progress, require_spec
 from gatewright.flows.check import deliver_evidence
+from gatewright.flows.corroborate import Corroboration, read_terms, settle
 from gatewright.flows.debugging import Debugging, oracle_files
 from gatewright.flows.feedback import feedback
 from gatewright.flows.request import Arguments, read_request
 from gatewright.flows.search import Outcome, Quest, Schedule, Strategy, Version, search
+from gatewright.flows.selection.questions import Question
 from gatewright.flows.step import Step
 from gatewright.models.choice import require_model
 from gatewright.models.exchange import Usage
@@ -68,6 +70,10 @@ class BuildResult(Result, frozen=True, kw_only=True):
     evidence: tuple[Evidence, ...]
     usage: Usage
     replies: str | None  # the path of the recording
+    confidence: float | None = None  # this and the rest are for a build with no oracle
+    testbench: str | None = None
+    questions: tuple[Question, ...] = ()
+    questions_file: str | None = None
 
 
 def build(
@@ -79,6 +85,9 @@ def build(
     strategies: Iterable[str] = STRATEGIES,
     force: Iterable[str] = (),
     without: Iterable[str] = (),
+    accept: Literal["consensus"] | None = None,
+    answers: StrPath | None = None,
+    judge_model: str | None = None,
     watch: Callable[[Step], None] = lambda step: None,
     **arguments: Unpack[Arguments],
 ) -> BuildResult:
@@ -87,13 +96,13 @@ def build(
     The same call takes up a run that was cut off, and asks for no reply again.
     """
     request = read_request(arguments, spec=spec)
-    settings, contract = request.settings, request.contract
+    settings, (contract, terms) = request.settings, read_terms(request.contract, accept, answers, judge_model)
     schedule, strategies = Schedule(rounds, width, widen), tuple(strategies)
     parts = Parts(tuple(force), tuple(without))
     require_model(settings)
     if not set(STRATEGIES) >= set(strategies) or set(strategies) <= {"repair"}:
         raise InputError("--strategy takes direct, c_model and repair, and needs one of the first two")
-    key = digest("build", contract, schedule, strategies, parts, settings.model, settings.base_url)
+    key = digest("build", contract, schedule, strategies, parts, judge_model, settings.model, settings.base_url)
     with start_run("build", settings, resume_key=key) as run, open_model(run) as model:
         if paid := len(model.replies()):
             log.info("Resuming run %s; replies already received: %d", run.id, paid)
@@ -105,10 +114,11 @@ def build(
 
         builder = Builder(Checker(run), contract)
         try:
-            outcome = search(builder.quest(strategies, record, parts), model, schedule)
+            outcome = search(quest := builder.quest(strategies, record, parts), model, schedule)
+            settled = Corroboration(Checker(run), contract, terms, quest, model).run(outcome, schedule)
         except InfrastructureError as error:
             raise InfrastructureError(f"{error}{'; the same command resumes' * bool(model.replies())}") from None
-        return run.finish(_deliver(run, builder, outcome, model))
+        return run.finish(settle(_deliver(run, builder, outcome, model), settled))
 
 
 class Builder:

@@ -3,7 +3,9 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from dataclasses import replace as changed
-from typing import Literal
+from typing import Literal, TypeVar
+
+from msgspec import structs
 
 from gatewright.agents.repairer import repair_design
 from gatewright.checks.checker import Checker
@@ -11,7 +13,7 @@ from gatewright.checks.compare.drive import split
 from gatewright.checks.survey import survey_rows
 from gatewright.core.contract import Candidate, Contract
 from gatewright.core.errors import InputError
-from gatewright.core.evidence import Basis, Status
+from gatewright.core.evidence import Basis, Result, Status
 from gatewright.core.example import Example, Vector, literal
 from gatewright.core.record import Record, replace
 from gatewright.core.source import Source, StrPath
@@ -29,11 +31,13 @@ from gatewright.flows.selection.questions import (
     testbench_for,
 )
 from gatewright.flows.step import Step
+from gatewright.models.exchange import Usage
 from gatewright.models.model import Model
 
 _MOST_REPAIRS, _MOST_TOLD, _STEPS_TOLD, _RECORDED_STEPS = 2, 2, 24, 300
 
 Attempt = Version[Assessment]
+R = TypeVar("R", bound=Result)
 
 
 class Terms(Record, frozen=True):
@@ -54,6 +58,7 @@ class Consensus(Record, frozen=True):
     testbench: str | None = None
     questions: tuple[Question, ...] = ()
     questions_file: str | None = None
+    usage: Usage | None = None  # with the judge's
 
 
 def read_terms(
@@ -68,6 +73,14 @@ def read_terms(
     return replace(contract, answers=as_examples(answered)), Terms(accept is not None, answered, judge_model)
 
 
+def settle(result: R, found: Consensus | None) -> R:
+    if found is None:
+        return result
+    fields = {name: value for name, value in structs.asdict(found).items() if value is not None}
+    recorded = " (the replies are recorded)" * bool(found.usage and found.usage.recorded)
+    return replace(result, **fields | {"summary": found.summary + recorded})
+
+
 @dataclass(frozen=True)
 class Corroboration:
     checker: Checker
@@ -77,8 +90,9 @@ class Corroboration:
     model: Model
 
     def run(self, outcome: Outcome[Assessment], schedule: Schedule) -> Consensus | None:
-        """`outcome` holds a first sound design. It is left holding the one to deliver, if any."""
-        assert outcome.major
+        """If there is no oracle and `outcome` holds a first sound design, it is left holding the one to deliver."""
+        if self.contract.testbench or self.contract.reference or not outcome.major:
+            return None
         fresh = [each for each in self.quest.strategies if not each.needs_parent]
         direct = next((each for each in fresh if each.name == "direct"), fresh[0])
         pool = [outcome.major, *self._round("s", direct, schedule.width - 1)]
@@ -101,7 +115,7 @@ class Corroboration:
                 pool += mended
         assert leader
         outcome.major, outcome.ranked = leader if ranking.winner else None, [leader]
-        return self._concluded(contest, ranking)
+        return replace(self._concluded(contest, ranking), usage=advisers.usage())
 
     def _round(self, name: str, strategy: Strategy[Assessment], width: int) -> list[Attempt | None]:
         """A version for each finished slot, or None if it is unsound. Equal texts are each a vote, so all are kept."""

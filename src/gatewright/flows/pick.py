@@ -47,6 +47,7 @@ def pick(
     tests: int = Effort().tests,
     votes: int = Effort().votes,
     questions: int = Effort().questions,
+    prove: bool | None = None,
     judge_model: str | None = None,
     corpus: Paths = (),
     ask: Callable[[Question], str | None] = lambda question: None,
@@ -56,7 +57,7 @@ def pick(
 
     `ask` may answer a question with a number or "open". Each answer is a test in the contract's next version.
     """
-    effort, request = Effort(method, tests, votes, questions), read_request(arguments, spec=spec)
+    effort, request = Effort(method, tests, votes, questions, prove), read_request(arguments, spec=spec)
     contract, answered = _require_usable(request.contract), list(read_answers(answers))
     contract = replace(contract, answers=as_examples(answered))
     (sources, unreadable), given = _read_candidates(candidates), read_sources(evidence_testbench)
@@ -124,7 +125,7 @@ def _conclude(
         run.deliver(test.name, test.text)
     if usage.requests:
         run.deliver(recording.FILE_NAME, recording.write_recording(advisers.replies()))
-    reasons = {contest.names[index]: reason for index, reason in field.rejected.items()} | unreadable
+    reasons = {contest.names[index]: reason for index, reason in sorted(field.rejected.items())} | unreadable
     every, settled = [*answered, *ranking.questions], as_examples(answered) if field.designs else ()
     return PickResult(
         status=Status.PASS if chosen else Status.FAIL,

@@ -49,13 +49,15 @@ def examples_in(spec: str, ports: Sequence[Port], clocks: Sequence[str], resets:
 def reset_is_asynchronous(spec: str) -> bool | None:
     """None unless all that the specification says near the word "reset" points one way."""
     text = " ".join(spec.lower().split())
-    said = [
-        found
-        for found in re.finditer(r"\b(not |non-?)?(a?)sync(?:hronous(?:ly)?)?\b", text)
-        if re.search(r"reset|\brst", text[max(0, found.start() - 40) : found.end() + 40])
-    ]
-    kinds = {bool(found[1]) != bool(found[2]) for found in said}
-    return kinds.pop() if len(kinds) == 1 else None
+
+    def kinds(reach: int) -> set[bool]:
+        return {
+            bool(found[1]) != bool(found[2])
+            for found in re.finditer(r"\b(not |non-?)?(a?)sync(?:hronous(?:ly)?)?\b", text)
+            if re.search(r"reset|\brst", text[max(0, found.start() - reach) : found.end() + reach])
+        }
+
+    return kinds(40).pop() if kinds(40) and len(kinds(100)) == 1 else None
 
 
 def _cells(line: str) -> list[str]:

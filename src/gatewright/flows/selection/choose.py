@@ -6,7 +6,6 @@ from functools import cached_property
 from typing import TYPE_CHECKING, Literal
 
 from gatewright.checks.checker import Checker
-from gatewright.checks.compare.stimulus import EXHAUSTIVE_BITS
 from gatewright.core.contract import Contract
 from gatewright.core.errors import InputError
 from gatewright.core.example import Example, literal
@@ -14,7 +13,7 @@ from gatewright.core.record import Record, replace
 from gatewright.core.source import Source
 from gatewright.flows.selection import consensus, published
 from gatewright.flows.selection.advisers import Advisers
-from gatewright.flows.selection.field import gather
+from gatewright.flows.selection.field import gather, is_exhaustive
 from gatewright.flows.selection.questions import OPEN, Question, question_between, require_fit
 from gatewright.flows.selection.trials import Mark, Outcome, Trials, load_probes, tested_module
 from gatewright.hdl.examples import examples_in
@@ -33,6 +32,7 @@ class Effort(Record, frozen=True):
     tests: int = 5  # the model writes as many as were not given
     votes: int = 3
     questions: int = 2
+    prove: bool | None = None
 
     def __post_init__(self) -> None:
         if self.method not in ("consensus", "eahc"):
@@ -90,7 +90,7 @@ class Contest:
         self._contract, self._spec, self._advisers, self._effort = contract, contract.spec.text, advisers, effort
         self.names = [source.name for source in candidates]
         self._given = load_probes(checker, contract, tests)
-        self.field = gather(checker, contract, candidates, tested_module(self._given))
+        self.field = gather(checker, contract, candidates, tested_module(self._given), effort.prove)
         self.behaviours = self.field.behaviours()
         self.written: list[Source] = []  # the tests that the model wrote
 
@@ -175,7 +175,7 @@ class Contest:
         vectors = {index: list(spoken[group[0]]) for group in self.behaviours for index in group}
         found = consensus.signs(field, vectors, self.misses)
         first, *rest = max(self.behaviours, key=lambda group: consensus.score(found[group[0]]))
-        if field.drive.clocks or len(field.drive.places) > EXHAUSTIVE_BITS:
+        if not is_exhaustive(field.drive):
             rest = [index for index in rest if field.designs[index].conduct.portable]
             for test in (test for test, outcome in enumerate(spoken[first]) if outcome.mark is Mark.FAIL):
                 for index, outcome in zip(rest, trials.column(test, rest), strict=True):

@@ -5,12 +5,16 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import pairwise
+from statistics import median
 from typing import TypeVar
 
 from gatewright.checks.batches import OUT_OF_TIME
-from gatewright.checks.checker import Checker
+from gatewright.checks.checker import Checker, threads
 from gatewright.checks.compare import legal
+from gatewright.checks.compare.check import Compare, witness_of
 from gatewright.checks.compare.drive import Drive, find_drive, split
+from gatewright.checks.compare.stimulus import EXHAUSTIVE_BITS
+from gatewright.checks.compare.witness import Witness
 from gatewright.checks.compile import Compile
 from gatewright.checks.preprocess import load_design
 from gatewright.checks.survey import Conduct, Observe, Survey, conduct_in, outputs_in
@@ -30,7 +34,8 @@ from gatewright.hdl.unit import DESIGN, SourceError, Unit, locate
 
 T = TypeVar("T")
 
-_SURVEY_SECONDS = 30
+_SURVEY_SECONDS, _COMPARE_SECONDS, _PROOF_SECONDS = 30, 10, 1.5
+_FEW, _LARGE_TOKENS, _MOST_COMPARED = 5, 600, 9
 
 
 class Design(Record, frozen=True):
@@ -98,8 +103,13 @@ class _Entry(Record, frozen=True):
     interface: Interface
 
 
-def gather(checker: Checker, contract: Contract, candidates: Sequence[Source], tested: str | None = None) -> Field:
-    """With no header, the interface is the candidates' own commonest, under the name `tested` if that is given."""
+def gather(
+    checker: Checker, contract: Contract, candidates: Sequence[Source], tested: str | None, prove: bool | None
+) -> Field:
+    """With no header, the interface is the candidates' own commonest, under the name `tested` if that is given.
+
+    With `prove`, designs that simulation cannot tell apart go to the solver. By default, few or large ones do.
+    """
     oracle = Oracle(checker, contract)
     rejected: dict[int, str] = {}
     entries = _compiled(checker, contract, candidates, oracle.top, tested, rejected)
@@ -123,8 +133,11 @@ def gather(checker: Checker, contract: Contract, candidates: Sequence[Source], t
     drives = [find_drive(wanted.ports, contract.inputs, [], [entry.code.text]) for entry in fitting]
     drive = max(drives, key=drives.count)  # one candidate's stray `posedge` must not make a clock for all
     survey = Survey(tuple(entry.code for entry in fitting), top, drive, contract.seed)
-    found = checker.one(survey, capped(checker, _SURVEY_SECONDS))
-    conduct, designs = _facts(found, conduct_in(found)), []
+    conduct, designs = _conduct(checker, survey), []
+    if prove is None:
+        prove = len(candidates) <= _FEW or median(len(tokens(code.text)) for code in survey.designs) > _LARGE_TOKENS
+    if prove and not is_exhaustive(drive) and (opening := _rare_differences(checker, survey, conduct)):
+        conduct = _conduct(checker, replace(survey, opening=opening))
     kept = [index for index, each in enumerate(conduct) if not each.problem]
     for entry, own in zip(fitting, conduct, strict=True):
         if own.problem:
@@ -136,7 +149,41 @@ def gather(checker: Checker, contract: Contract, candidates: Sequence[Source], t
         )
         reordered = [port.name for port in entry.interface.ports] != [port.name for port in wanted.ports]
         designs.append(Design(tuple(entry.members), entry.code, own, reordered, _has_other_reset(entry, drive, spec)))
-    return Field(checker, top, drive, designs, dict(sorted(rejected.items())))
+    return Field(checker, top, drive, designs, rejected)
+
+
+def is_exhaustive(drive: Drive) -> bool:
+    """Whether a survey tries every input."""
+    return not drive.clocks and len(drive.places) <= EXHAUSTIVE_BITS
+
+
+def witness_between(checker: Checker, one: Code, other: Code, top: str, drive: Drive, seed: int) -> Witness | None:
+    """The shortest trace on which `one` lacks the other's value. It begins with a reset, as specifications do."""
+    limits = replace(capped(checker, _COMPARE_SECONDS), proof=_PROOF_SECONDS)
+    check = Compare(one, top, other, top, {}, replace(drive.rules, resets=drive.resets), seed)
+    witness = witness_of(require_run(checker.one(check, limits)))
+    return witness if witness and not witness.power_up else None
+
+
+def _conduct(checker: Checker, survey: Survey) -> list[Conduct]:
+    found = checker.one(survey, capped(checker, _SURVEY_SECONDS))
+    return _facts(found, conduct_in(found))
+
+
+def _rare_differences(checker: Checker, survey: Survey, conduct: Sequence[Conduct]) -> tuple[str, ...]:
+    """Rows that tell apart designs which the survey took for alike."""
+    signatures = [each.signature for each in conduct]
+    pairs = [
+        (survey.designs[at], survey.designs[signatures.index(own)])
+        for at, own in sorted(enumerate(signatures), key=lambda entry: -signatures.count(entry[1]))
+        if own and signatures.index(own) != at
+    ]
+    with threads(checker.run.settings.workers) as each:
+        found = each(
+            lambda pair: witness_between(checker, *pair, survey.top, survey.drive, survey.seed), pairs[:_MOST_COMPARED]
+        )
+    traces = (tuple("".join(step.inputs.values()) for step in witness.steps) for witness in found if witness)
+    return tuple(row for trace in dict.fromkeys(traces) for row in trace)
 
 
 def capped(checker: Checker, seconds: float) -> Limits:

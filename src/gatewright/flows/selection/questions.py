@@ -5,19 +5,17 @@ from collections.abc import Sequence
 from msgspec import DecodeError, json
 
 from gatewright.checks.compare.bench import STEP_NS, starts
-from gatewright.checks.compare.check import Compare, witness_of
 from gatewright.core.errors import InputError
 from gatewright.core.example import Example, Vector, bits_of, literal
 from gatewright.core.record import Record, replace
 from gatewright.core.source import StrPath, read_source
 from gatewright.core.templates import render
-from gatewright.flows.selection.field import Field, capped
+from gatewright.flows.selection.field import Field, witness_between
 from gatewright.hdl.lex import tokens
 
 FILE_NAME = "questions.json"
 OPEN = "open"  # the answer that any value will do
 
-_SECONDS, _PROOF_SECONDS = 10, 1.5
 _MOST_STEPS = 500  # more than anyone would follow
 
 
@@ -54,16 +52,11 @@ def table(steps: Sequence[dict[str, str]], first: int = 0) -> list[str]:
 
 
 def question_between(field: Field, leader: int, rival: int, names: Sequence[str], seed: int) -> Question | None:
-    """Its trace begins with a reset, since what happens before one is seldom specified."""
-    rules = replace(field.drive.rules, resets=field.drive.resets)
-    limits = replace(capped(field.checker, _SECONDS), proof=_PROOF_SECONDS)
     found = None
-    for design, reference in ((rival, leader), (leader, rival)):
-        codes = field.designs[design].code, field.designs[reference].code
-        witness = witness_of(
-            field.checker.one(Compare(codes[0], field.top, codes[1], field.top, {}, rules, seed), limits)
-        )
-        if witness and not witness.power_up and len(witness.steps) <= _MOST_STEPS:
+    for pair in ((rival, leader), (leader, rival)):
+        one, other = (field.designs[index].code for index in pair)
+        witness = witness_between(field.checker, one, other, field.top, field.drive, seed)
+        if witness and len(witness.steps) <= _MOST_STEPS:
             found = witness
             if "x" not in witness.steps[-1].design[witness.outputs[0]]:  # two real values make the better question
                 break
