@@ -19,8 +19,22 @@ if TYPE_CHECKING:
     from gatewright.flows.pick import pick
     from gatewright.flows.runs import runs
     from gatewright.flows.testbench import testbench
+    from gatewright.flows.trace import trace
 
-__all__ = ["__version__", "bench", "build", "check", "doctor", "equiv", "fix", "grade", "pick", "runs", "testbench"]
+__all__ = [
+    "__version__",
+    "bench",
+    "build",
+    "check",
+    "doctor",
+    "equiv",
+    "fix",
+    "grade",
+    "pick",
+    "runs",
+    "testbench",
+    "trace",
+]
 
 
 def __getattr__(name: str) -> object:

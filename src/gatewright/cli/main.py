@@ -14,6 +14,7 @@ from gatewright.core.version import __version__
 COMMANDS = {
     "build": "Have a model write a design from its specification, and check it.",
     "check": "Lint, simulate or compare, and synthesise a design.",
+    "trace": "Show why an output is wrong, and rank the lines that could be at fault.",
     "equiv": "Prove two designs equal, or show a trace on which they differ.",
     "grade": "Plant faults in a design, and show those that its testbench misses.",
     "fix": "Find the smallest repair of a design that passes its checks.",

@@ -1,49 +1,184 @@
 """`trace`: why an output is wrong."""
 
-from pyslang.syntax import SyntaxKind
+from math import isfinite
+from pathlib import Path
+from typing import Unpack, cast
 
-from gatewright.checks.compare.check import witness_of
+from gatewright.checks.checker import Checker
+from gatewright.checks.compare.bench import Subject
+from gatewright.checks.compare.check import Compare, witness_of
+from gatewright.checks.engines import Engine
+from gatewright.checks.netlist import specialised
 from gatewright.checks.preprocess import load_design
+from gatewright.checks.trace import on_wave
 from gatewright.checks.trace.answer import Diagnosis, Question, Suspect
+from gatewright.checks.trace.check import Trace, findings_of
+from gatewright.checks.trace.investigate import investigate
+from gatewright.checks.trace.report import report
 from gatewright.core.contract import Candidate
-from gatewright.core.evidence import Cause
-from gatewright.flows.assess import Assessor
-from gatewright.hdl.influence import depends_on
-from gatewright.hdl.interface import interface
+from gatewright.core.errors import InputError
+from gatewright.core.evidence import Cause, Result, Status
+from gatewright.core.record import replace
+from gatewright.core.run import start_run
+from gatewright.core.source import Paths, StrPath
+from gatewright.flows.assess import Assessment, Assessor
+from gatewright.flows.request import Arguments, read_request
+from gatewright.hdl.elaborate import Elaboration
+from gatewright.hdl.interface import interface_of, top_of
 from gatewright.hdl.lex import line_of
-from gatewright.hdl.syntax import find, names_in, parse, span
+from gatewright.hdl.unit import REFERENCE, SourceError, Unit
 
-__all__ = ["Diagnosis", "Question", "Suspect", "diagnose"]
+__all__ = ["Diagnosis", "Question", "Suspect", "TraceResult", "diagnose", "trace"]
+
+_DID_NOT_RUN = (Cause.COMPILE, Cause.INTERFACE, Cause.TAMPERING, Cause.UNSUPPORTED, Cause.LIMIT)
+
+
+class TraceResult(Result, frozen=True, kw_only=True):
+    suspects: tuple[Suspect, ...]  # best first
+    output: str | None  # the first wrong one, if it is known which
+    time: float | None
+    unit: str | None
+    text: str
+
+
+def trace(
+    files: Paths = (),
+    *,
+    signal: str | None = None,
+    depth: int | None = None,
+    time: float | None = None,
+    wave: StrPath | None = None,
+    scope: str | None = None,
+    **arguments: Unpack[Arguments],
+) -> TraceResult:
+    """Rank the lines of the design in `files` that could make it fail its `testbench` or differ from its `reference`.
+
+    `signal`, `depth` and `time` ask about another value of the same run. With `wave`, the run is that VCD or FST
+    file, in which the design is the instance `scope`.
+    """
+    request, question = read_request(arguments, files), Question(signal, depth, time)
+    contract = request.contract
+    if not request.design:
+        raise InputError("name the design's files, or a file list with -f")
+    if depth is not None and depth < 1:
+        raise InputError(f"--depth {depth}: it must be at least 1")
+    if time is not None and not isfinite(time):
+        raise InputError(f"--time {time}: it must be a number")
+    if wave is None and not contract.testbench and not contract.reference:
+        raise InputError("give --testbench or --reference, or --wave with --signal")
+    if wave is None and scope:
+        raise InputError("--scope needs --wave")
+    if wave is not None and not contract.reference and not signal:
+        raise InputError("--wave needs --signal, or --reference to tell which output is wrong")
+    with start_run("trace", request.settings) as run:
+        assessor, candidate = Assessor(Checker(run), contract, request.design), Candidate(request.design)
+        verdict = assessor.decide(candidate) if contract.testbench or contract.reference else None
+        if wave is None or (verdict and _cause(verdict) in (Cause.COMPILE, Cause.INTERFACE)):
+            assert verdict
+            found = _diagnose(assessor, candidate, verdict, question, try_edits=True)
+        else:
+            found = _from_wave(assessor, candidate, question, Path(wave), scope)
+        return run.finish(
+            TraceResult(
+                status=verdict.status if verdict else Status.UNKNOWN,
+                basis=verdict.basis if verdict else None,
+                summary=verdict.summary if verdict else "a waveform alone does not tell whether the design is right",
+                **{name: getattr(found, name) for name in found.__struct_fields__},
+            )
+        )
 
 
 def diagnose(assessor: Assessor, candidate: Candidate, question: Question = Question()) -> Diagnosis:  # noqa: B008
-    """Empty, but for its text, if the design passes or does not run. A bad question is answered in the text."""
-    found = assessor.assess(candidate)
-    failed = next((each for each in found.evidence if each.cause in (Cause.MISMATCH, Cause.WATCHDOG)), None)
-    if failed is None or found.top is None:
+    """For a search that tries edits itself, so none are tried here. A bad question is answered in the text."""
+    verdict = assessor.decide(candidate)
+    try:
+        return _diagnose(assessor, candidate, verdict, question, try_edits=False)
+    except InputError as error:
+        return Diagnosis(text=str(error))
+
+
+def _diagnose(
+    assessor: Assessor, candidate: Candidate, verdict: Assessment, question: Question, *, try_edits: bool
+) -> Diagnosis:
+    oracle, contract, cause = assessor.oracle, assessor.contract, _cause(verdict)
+    if cause in _DID_NOT_RUN or verdict.top is None or verdict.status is Status.INFRASTRUCTURE_ERROR:
+        ports = _odd_ports(assessor, candidate, verdict.top) if cause is Cause.INTERFACE and verdict.top else []
+        places = enumerate(dict.fromkeys([*ports, *_named_lines(verdict, assessor)]), 1)
+        suspects = tuple(Suspect(*place, round(1 / rank, 3)) for rank, place in places)
+        return Diagnosis(suspects=suspects, text="The design did not run to a verdict, so there is nothing to trace.")
+    decided, top = verdict.evidence[0], verdict.top
+    witness = witness_of(decided)
+    # A testbench that judges nothing still gives inputs on which to compare with a reference.
+    suspicious = verdict.status is Status.FAIL or cause is Cause.WATCHDOG or bool(cause and oracle.golden)
+    if not witness and not (contract.testbench and (suspicious or question.signal)):
         return Diagnosis(text="There is no failing run to trace.")
-    unit = load_design(assessor.checker, assessor.contract, candidate.sources, assessor.oracle.private)
-    text, witness = unit.code.text, witness_of(failed)
-    tree, ports = parse(text), interface(text, found.top)
-    outputs = witness.outputs if witness else [p.name for p in (ports.ports if ports else ()) if p.direction != "input"]
-    kinds = (SyntaxKind.AssignmentExpression, SyntaxKind.NonblockingAssignmentExpression, SyntaxKind.Declarator)
-    wanted, scores = {question.signal} if question.signal else set(outputs), dict[int, float]()
-    for depth in range(question.depth or 8):
-        for node in find(tree.root, *kinds):
-            if node.kind == SyntaxKind.Declarator:
-                writes = {node.name.valueText} if node.initializer else set()
-            else:
-                writes = set(names_in(text, node.left))
-            if writes & wanted:
-                scores.setdefault(line_of(text, span(node)[0]), 1 / (1 + depth))
-                wanted |= depends_on(text, node)
-    suspects = tuple(Suspect(*unit.place(line), score) for line, score in sorted(scores.items(), key=lambda e: -e[1]))
-    lines = text.split("\n")
-    listing = ["{}:{}: {}".format(*unit.place(line), lines[line - 1].strip()) for line in list(scores)[:30]]
-    return Diagnosis(
-        suspects=suspects,
-        output=witness.outputs[0] if witness else None,
-        time=len(witness.steps) - 1 if witness else None,
-        unit="step" if witness else None,
-        text="\n".join(["Lines that the wrong outputs depend on:", *listing]),
-    )
+    unit = _load(assessor, candidate)
+    if witness:
+        assert oracle.golden
+        rules, seed = contract.inputs, contract.seed
+        check = Trace(
+            Compare(unit.code, top, oracle.reference, oracle.golden, witness.parameters, rules, seed), question, witness
+        )
+    else:
+        engine = cast(Engine, decided.engine or "icarus")
+        check = Trace(oracle.simulation(unit.code, top), question, golden=oracle.golden, engine=engine)
+    found = assessor.checker.one(replace(check, try_edits=try_edits))
+    if found.status is Status.ERROR:
+        raise InputError(found.summary)
+    if found.status is not Status.PASS:
+        return Diagnosis(text=f"The run cannot be traced: {found.summary}.")
+    return report(findings_of(found), unit, candidate.sources)
+
+
+def _from_wave(
+    assessor: Assessor, candidate: Candidate, question: Question, wave: Path, scope: str | None
+) -> Diagnosis:
+    oracle, contract = assessor.oracle, assessor.contract
+    parameters = contract.parameters[0] if contract.parameters else {}
+    try:
+        unit = _load(assessor, candidate)
+        top = assessor.top or top_of(unit.code.text, oracle.golden)
+        if top is None:
+            raise InputError("name the design's top module with --top")
+        if contract.testbench:
+            bench = oracle.simulation(unit.code, top).bench(unit.code, "icarus")[0]
+            run = on_wave.read(wave, scope, bench.design, top, bench.oracle)
+        else:
+            run = on_wave.read(wave, scope, specialised(unit.code.text, top, parameters), top)
+        if oracle.golden:
+            text = specialised(
+                oracle.reference.text, oracle.golden, parameters or interface_of(run.design.top).overrides
+            )
+            reference = Subject(replace(oracle.reference, text=text), oracle.golden, REFERENCE)
+            run = on_wave.against(run, reference, contract.inputs, assessor.checker.run.settings.limits)
+    except SourceError as error:
+        raise InputError(str(error)) from None
+    return report(investigate(run, question), unit, candidate.sources)
+
+
+def _load(assessor: Assessor, candidate: Candidate) -> Unit:
+    return load_design(assessor.checker, assessor.contract, candidate.sources, assessor.oracle.private)
+
+
+def _cause(verdict: Assessment) -> Cause | None:
+    return next((each.cause for each in verdict.evidence if each.cause), None)
+
+
+def _named_lines(verdict: Assessment, assessor: Assessor) -> list[tuple[str, int]]:
+    """The design's lines at which a compiler has pointed."""
+    others = {origin.file for unit in assessor.oracle.units.values() for origin in unit.origins}
+    errors = [each for evidence in verdict.evidence for each in evidence.diagnostics if each.severity == "error"]
+    return [(each.file, each.line) for each in errors if each.file and each.line and each.file not in others]
+
+
+def _odd_ports(assessor: Assessor, candidate: Candidate, top: str) -> list[tuple[str, int]]:
+    """Where the design declares ports that are not as they should be."""
+    unit, wanted = _load(assessor, candidate), assessor.oracle.interface({})
+    shapes = {(port.name, port.direction, port.width) for port in wanted.ports} if wanted else set()
+    whole = Elaboration(unit.code.text, [top])
+    return [
+        unit.place(line_of(unit.code.text, (getattr(symbol, "internalSymbol", None) or symbol).location.offset))
+        for instance in whole.instances[:1]
+        for symbol, port in zip(instance.body.portList, interface_of(instance).ports, strict=True)
+        if shapes and (port.name, port.direction, port.width) not in shapes
+    ]

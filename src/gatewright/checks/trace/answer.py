@@ -23,3 +23,35 @@ class Diagnosis(Record, frozen=True, kw_only=True):
     time: float | None = None
     unit: str | None = None  # of time: the testbench's, or "step" for inputs that were generated
     text: str = ""  # about 2,000 tokens at most. It quotes the design, but no reference or testbench.
+
+
+class Lead(Record, frozen=True):
+    """A suspect, by its line in the preprocessed design."""
+
+    line: int
+    score: float
+    remark: str = ""
+
+
+class Step(Record, frozen=True):
+    """A statement that ran behind the value in question."""
+
+    depth: int
+    line: int
+    time: float
+    did: str  # such as `count = 3` or `false`
+    read: tuple[str, ...]
+
+
+class Findings(Record, frozen=True, kw_only=True):
+    """All that a trace found, before its lines are given their files."""
+
+    headline: str
+    unit: str
+    output: str | None = None
+    time: float | None = None
+    leads: tuple[Lead, ...] = ()
+    birth: Lead | None = None  # of an x
+    unfaithful: tuple[int, ...] = ()  # lines whose replay mostly gave other values than the waveform has
+    steps: tuple[Step, ...] = ()
+    table: tuple[tuple[str, ...], ...] = ()  # a row of times, then one for each signal

@@ -1,0 +1,345 @@
+"""Measure `trace`: how high it ranks a faulty line, what it can read, and what it costs.
+
+python benchmarks/trace.py tasks ../shared/tasks
+python benchmarks/trace.py mutants ../shared/data/rtllm
+python benchmarks/trace.py cirfix RTL_REPAIR/benchmarks/cirfix
+python benchmarks/trace.py references ../shared/data/verilog-eval-v2/dataset_spec-to-rtl
+python benchmarks/trace.py waves ../shared/data/verilog-eval-v2/dataset_spec-to-rtl
+python benchmarks/trace.py picorv32 PICORV32
+"""
+
+import argparse
+import json
+import os
+import random
+import re
+import subprocess
+import sys
+import tempfile
+import time
+import tomllib
+from collections import defaultdict
+from difflib import SequenceMatcher
+from itertools import cycle
+from pathlib import Path
+from typing import NamedTuple
+
+import gatewright
+from gatewright.checks.checker import Checker
+from gatewright.checks.trace.design import Design, scopes_of
+from gatewright.checks.trace.events import Place, joined
+from gatewright.checks.trace.history import History
+from gatewright.checks.trace.observe import moments_before
+from gatewright.checks.trace.wave import Wave
+from gatewright.core.contract import Candidate
+from gatewright.core.errors import GatewrightError
+from gatewright.core.run import start_run
+from gatewright.flows.assess import Assessor
+from gatewright.flows.request import read_request
+from gatewright.hdl.edits import Family, small_edits
+from gatewright.hdl.elaborate import Elaboration
+from gatewright.hdl.interface import interface
+from gatewright.hdl.lex import line_of, tokens
+from gatewright.hdl.syntax import outline, rename_modules
+from gatewright.tools import icarus
+from gatewright.tools.install import require
+
+# The 32 defects of the CirFix paper, by the project file of RTL-Repair that describes them.
+CIRFIX = {
+    "decoder_3_to_8/project": "wadden_buggy1 wadden_buggy2",
+    "first_counter_overflow/project": "wadden_buggy1 kgoliya_buggy1 wadden_buggy2",
+    "flip_flop/project": "wadden_buggy1 wadden_buggy2",
+    "fsm_full/project": "wadden_buggy1 ssscrazy_buggy2 wadden_buggy2 ssscrazy_buggy1",
+    "lshift_reg/project": "wadden_buggy1 wadden_buggy2 kgoliya_buggy1",
+    "mux_4_1/project": "kgoliya_buggy1 wadden_buggy2 wadden_buggy1",
+    "opencores/i2c/slave": "wadden_buggy1 wadden_buggy2",
+    "opencores/i2c/master": "kgoliya_buggy1",
+    "opencores/sha3/low_throughput_core/keccak": "wadden_buggy1 round_ssscrazy_buggy1 wadden_buggy2",
+    "opencores/sha3/low_throughput_core/padder": "ssscrazy_buggy1",
+    "opencores/pairing/project": "wadden_buggy1 kgoliya_buggy1 wadden_buggy2",
+    "opencores/reed_solomon_decoder/project": "BM_lamda_ssscrazy_buggy1 out_stage_ssscrazy_buggy1",
+    "sdram_controller/project": "wadden_buggy2 kgoliya_buggy2 wadden_buggy1",
+}
+
+
+class Bug(NamedTuple):
+    name: str
+    files: list[Path]
+    faulty: Path
+    lines: set[int]
+    oracles: dict[str, dict]  # the arguments for each way to trace it
+    one_line: bool = True
+
+
+def changed_lines(right, wrong):
+    """The lines of `wrong` whose tokens differ, and whether that is one line. A deletion is at both its neighbours."""
+    good, bad = tokens(right), tokens(wrong)
+    matcher = SequenceMatcher(None, [each.text for each in good], [each.text for each in bad], autojunk=False)
+    lines, places = set(), set()
+    for kind, _, _, start, end in matcher.get_opcodes():
+        if kind != "equal":
+            found = {line_of(wrong, each.start) for each in bad[start:end] or bad[max(start - 1, 0) : start + 1]}
+            lines |= found
+            places |= found if end > start else {max(found)}
+    return lines, len(places) == 1
+
+
+def all_ways(testbench, reference, **more):
+    ways = {"reference": {"reference": reference}, "testbench": {"testbench": testbench}}
+    ways["both"] = ways["reference"] | ways["testbench"]
+    return {name: each | more for name, each in ways.items()}
+
+
+def task_bugs(folder, _):
+    for bug in sorted(folder.glob("*/bug*.sv")):
+        reference = bug.with_name("reference.sv")
+        lines, _ = changed_lines(reference.read_text(), bug.read_text())
+        yield Bug(
+            f"{bug.parent.name}/{bug.stem}", [bug], bug, lines, all_ways(bug.with_name("testbench.sv"), reference)
+        )
+
+
+def mutant_bugs(folder, work, seed=0):
+    """One seeded edit of each RTLLM design. A dropped statement leaves no line to find, so there are none of those."""
+    for reference in sorted(folder.rglob("verified_*.v")):
+        text, testbench = reference.read_text(errors="replace").replace("\r", ""), reference.with_name("testbench.v")
+        wanted, roots = outline(testbench.read_text(errors="replace")).undefined, outline(text).roots
+        if len(wanted) != 1 or len(roots) != 1:
+            continue
+        text = rename_modules(text, {roots[0]: wanted[0]})
+        edits = [each for each in small_edits(text) if each.family is not Family.DROPPED and each.after != ";"]
+        right, wrong = work / f"{wanted[0]}.v", work / f"{wanted[0]}_bug.v"
+        right.write_text(text)
+        if _status(right, testbench) != "pass":
+            continue
+        for edit in random.Random(f"{seed} {wanted[0]}").sample(edits, min(len(edits), 4)):
+            wrong.write_text(edit.apply(text))
+            if "\n" not in edit.before and _status(wrong, testbench) == "mismatch":
+                yield Bug(f"{wanted[0]}:{edit.line}", [wrong], wrong, {edit.line}, all_ways(testbench, right))
+                break
+
+
+def _status(design, testbench):
+    request = read_request({"testbench": testbench, "tool_timeout": 3}, design)
+    try:
+        with start_run("trace", request.settings) as run:
+            found = Assessor(Checker(run), request.contract, request.design).decide(Candidate(request.design))
+    except GatewrightError:
+        return None
+    return found.evidence[0].cause or found.status
+
+
+def cirfix_bugs(folder, work):
+    """Their testbenches only print values. For "testbench", a checker that holds the right design is added."""
+    for name, bugs in CIRFIX.items():
+        project, home = tomllib.loads((folder / f"{name}.toml").read_text()), (folder / name).parent
+        sources = [home / each for each in project["project"]["sources"]]
+        testbench = [home / each for each in project["testbenches"][0]["sources"]]
+        top = project["project"].get("toplevel")
+        if top is None:  # the design is the bus slave, and the master is part of what tests it
+            top, testbench, sources = "i2c_slave_model", [*testbench, *sources[1:]], sources[:1]
+        for bug in (each for each in project["bugs"] if each["name"] in bugs.split()):
+            right, wrong = home / bug["original"], home / bug["buggy"]
+            lines, one = changed_lines(right.read_text(errors="replace"), wrong.read_text(errors="replace"))
+            ways = all_ways(testbench, sources, top=top, include_dirs=[home], tool_timeout=40)
+            ways["testbench"]["testbench"] = [*testbench, _checker(sources, testbench, top, home, work)]
+            files = [wrong if each == right else each for each in sources]
+            yield Bug(f"{name.replace('/project', '').split('/')[-1]}/{bug['name']}", files, wrong, lines, ways, one)
+
+
+def _checker(sources, testbench, top, home, work):
+    def expanded(files):
+        _run_icarus("iverilog", "-E", "-I", home, "-o", work / "expanded.v", *files)
+        return (work / "expanded.v").read_text(errors="replace")
+
+    design, bench = expanded(sources), expanded(testbench)
+    whole = Elaboration(f"{design}\n{bench}", outline(bench).roots)
+    path = next(each.hierarchicalPath for each in whole.instances if each.definition.name == top)
+    ports = interface(design, top).ports
+    outputs = [each for each in ports if each.direction == "output"]
+    inputs = [each.name for each in ports if each.direction == "input"]
+    connections = [f".{name}({path}.{name})" for name in inputs] + [f".{e.name}(want_{e.name})" for e in outputs]
+    clock = next((f"posedge {path}.{name}" for name in inputs if re.search("clk|clock", name, re.IGNORECASE)), None)
+    wait = f"@({clock})" if clock else f"@({', '.join(f'{path}.{name}' for name in inputs)}) #1"
+    lines = [rename_modules(design, {name: f"right_{name}" for name in outline(design).modules}), "module checker_;"]
+    lines += [f"wire [{each.width - 1}:0] want_{each.name};" for each in outputs]
+    lines += [f"right_{top} right({', '.join(connections)});"]
+    lines += [
+        f'always {wait} if ({path}.{e.name} !=? want_{e.name} !== 0) $fatal(1, "{e.name} is wrong");' for e in outputs
+    ]
+    (work / "checker.sv").write_text("\n".join([*lines, "endmodule\n"]))
+    return work / "checker.sv"
+
+
+def ranking(bugs, options):
+    ranks = defaultdict(list)
+    for bug in (each for each in bugs if re.search(options.only, each.name)):
+        cells = []
+        for way in options.ways.split(","):
+            started, note = _cpu(), ""
+            try:
+                found = gatewright.trace(bug.files, jobs=1, **bug.oracles[way])
+                places = [(Path(each.file), each.line) for each in found.suspects]
+                note = "" if places else f" [{found.status}: {found.text[:50]} {found.summary[:70]}]"
+            except GatewrightError as error:
+                places, note = [], f" [{str(error)[:120]}]"
+            rank = next((n for n, (file, line) in enumerate(places, 1) if file == bug.faulty and line in bug.lines), 99)
+            ranks[way].append((rank, bug.one_line, _cpu() - started))
+            cells.append(f"{way} {rank if rank < 99 else '-':>2} ({_cpu() - started:.1f} s){note}")
+        print(f"{bug.name:<48}{'' if bug.one_line else '*'} {'  '.join(cells)}", flush=True)
+    for way, found in ranks.items():
+        for title, part in {"one-line": [e for e in found if e[1]], "all": found}.items():
+            first, three = (sum(rank <= most for rank, _, _ in part) for most in (1, 3))
+            median = sorted(seconds for _, _, seconds in part)[len(part) // 2] if part else 0
+            print(f"{way}, {title}: of {len(part)}, {first} first, {three} in the top three; median {median:.1f} CPU s")
+
+
+def references(folder, work):
+    """Trace each output of each reference, and count the replayed values that differ from the simulator's."""
+    traced = compared = differing = 0
+    problems = sorted(folder.glob("*_ref.sv"))
+    for problem in problems:
+        design, text = work / "design.sv", problem.read_text().replace("RefModule", "TopModule")
+        design.write_text(text)
+        ports = interface(text, "TopModule").ports
+        inputs = [each for each in ports if each.direction == "input"]
+        lines = ["module tb;", *(f"wire [{e.width - 1}:0] {e.name};" for e in ports if e not in inputs)]
+        lines += [f"logic [{each.width - 1}:0] {each.name} = 0;" for each in inputs]
+        lines += ["TopModule dut(.*);", "initial begin $dumpvars(0, dut); for (int i = 0; i < 80; i++) begin"]
+        for each in inputs:
+            drawn = "i < 4 || $random % 16 == 0" if re.fullmatch("a?(reset|rst)", each.name) else None
+            drawn = drawn or f"{{{', '.join(['$random'] * (each.width // 32 + 1))}}}"
+            lines.append("clk = i;" if each.name == "clk" else f"{each.name} <= {drawn};")
+        (work / "tb.sv").write_text("\n".join([*lines, "#5; end end endmodule\n"]))
+        _simulate(work, design, work / "tb.sv")
+        asked = (each.name for each in ports if each not in inputs)
+        answered = all(gatewright.trace(design, wave=work / "dump.vcd", signal=name).suspects for name in asked)
+        count, wrong = _disagreements(text, Wave(work / "dump.vcd"))
+        traced, compared, differing = traced + answered, compared + count, differing + wrong
+        if wrong or not answered:
+            print(f"{problem.name}: {'traced' if answered else 'NOT TRACED'}, {wrong} of {count} values differ")
+    print(f"{traced} of {len(problems)} traced; {differing} of {compared} replayed values differ")
+
+
+def _disagreements(text, wave):
+    whole = Elaboration(text, ["TopModule"])
+    design = Design(whole, whole.instances[0], text, wave, scopes_of(whole.instances[0], wave)[0])
+    history, results = History(design), []
+    for moment in list(moments_before(design, 399))[:20]:
+        for variable in (each for each in design.writers if each.track):
+            pieces = history.last_writes(Place(variable, 0, variable.width), moment, -1)[0]
+            results += [joined(pieces, variable.track.at(moment)) != variable.track.at(moment)] if pieces else []
+    return len(results), sum(results)
+
+
+def waves(folder, work):
+    """A faulty Prob141 with every signal dumped, repeated until the file has the size."""
+    reference, testbench = (next(folder.glob(f"Prob141*_{kind}.sv")) for kind in ("ref", "test"))
+    design, dumping = work / "design.sv", work / "tb.sv"
+    design.write_text(reference.read_text().replace("RefModule", "TopModule").replace("enable[6]) pm", "enable[5]) pm"))
+    dumping.write_text(re.sub(r"\$dumpvars\(.*", "$dumpvars(0, tb);", testbench.read_text()))
+    _simulate(work, design, dumping, reference)
+    header, mark, body = (work / "wave.vcd").read_text().partition("$enddefinitions $end\n")
+    ticks = [each.partition("\n") for each in f"\n{body}".split("\n#")[1:]]
+    period = int(ticks[-1][0]) + 5
+    for megabytes in (75, 1000):
+        with (work / "long.vcd").open("w") as file:
+            file.write(header + mark)
+            for index, (tick, _, changes) in enumerate(cycle(ticks)):
+                file.write(f"#{int(tick) + index // len(ticks) * period}\n{changes}\n")
+                if index % 256 == 0 and file.tell() > megabytes * 10**6:
+                    break
+        size = (work / "long.vcd").stat().st_size // 10**6
+        wave = [design, "--wave", work / "long.vcd"]
+        print(f"{size} MB, --signal pm:", _measure(*wave, "--scope", "tb.top_module1", "--signal", "pm", "--depth", 4))
+        both = [*wave, "--testbench", testbench, "--reference", reference]
+        print(f"{size} MB, first wrong output, with the verdict's simulation:", _measure(*both))
+        print(f"{size} MB, first wrong output, verdict in the ledger:", _measure(*both))
+
+
+PROGRAM = """
+module tb;
+  reg clk = 1, resetn = 0, mem_ready = 0;
+  always #5 clk = ~clk;
+  wire trap, mem_valid; wire [31:0] mem_addr, mem_wdata; wire [3:0] mem_wstrb; reg [31:0] mem_rdata, stored = 0;
+  picorv32 uut (.clk, .resetn, .trap, .mem_valid, .mem_ready, .mem_addr, .mem_wdata, .mem_wstrb, .mem_rdata);
+  reg [31:0] memory [0:255];
+  initial begin  // count in memory for ever
+    {memory[0], memory[1], memory[2]} = {32'h3fc00093, 32'h0000a023, 32'h0000a103};
+    {memory[3], memory[4], memory[5]} = {32'h00110113, 32'h0020a023, 32'hff5ff06f};
+    repeat (10) @(posedge clk);
+    resetn <= 1;
+    wait (stored == 4200) $display("PASS");
+    $finish;
+  end
+  always @(posedge clk) begin
+    mem_ready <= mem_valid && !mem_ready;
+    mem_rdata <= memory[mem_addr >> 2];
+    if (mem_valid && !mem_ready && mem_wstrb) begin
+      if (mem_wdata !== stored) $fatal(1, "stored %0d, expected %0d", mem_wdata, stored);
+      memory[mem_addr >> 2] <= mem_wdata;
+      stored <= stored + 1;
+    end
+  end
+endmodule
+"""
+
+
+def picorv32(folder, work):
+    """Its adder loses the carry into bit 12, which a counting program meets after about 90,000 cycles."""
+    right, design, testbench = folder / "picorv32.v", work / "picorv32.v", work / "tb.sv"
+    text = right.read_text().replace("reg_op1 + reg_op2;", "{reg_op1[31:12] + reg_op2[31:12], 12'(reg_op1 + reg_op2)};")
+    design.write_text(text)
+    testbench.write_text(f"`timescale 1ns/1ps\n{PROGRAM}")
+    print("faulty lines:", sorted(n for n, line in enumerate(text.split("\n"), 1) if "12'(" in line))
+    started = _cpu()
+    _simulate(work, design, testbench)
+    print(f"compile and simulate: {_cpu() - started:.2f} CPU s")
+    print("trace:", _measure(design, "--testbench", testbench))
+    os.environ["GATEWRIGHT_HOME"] += "-2"
+    print("trace with a reference:", _measure(design, "--testbench", testbench, "--reference", right))
+
+
+def _measure(*arguments):
+    started = time.monotonic()
+    command = [sys.executable, "-m", "gatewright", "trace", "--json", *map(str, arguments)]
+    process = subprocess.Popen(command, stdout=subprocess.PIPE)
+    found = json.loads(process.stdout.read())
+    _, _, used = os.wait4(process.pid, 0)
+    lines = [each["line"] for each in found.get("suspects", [])[:5]] or found
+    seconds = f"{used.ru_utime + used.ru_stime:.2f} CPU s, {time.monotonic() - started:.2f} s"
+    return f"{seconds}, {used.ru_maxrss // 1024} MB, {len(found.get('text', ''))} characters, lines {lines}"
+
+
+def _simulate(work, *files):
+    _run_icarus("iverilog", "-g2012", "-s", "tb", "-o", work / "run.vvp", *files)
+    _run_icarus("vvp", "-n", "run.vvp", cwd=work)
+
+
+def _run_icarus(program, *arguments, cwd=None):
+    subprocess.run([require(icarus.PACKAGE).program(program), *arguments], cwd=cwd, capture_output=True, check=False)
+
+
+def _cpu():
+    return sum(os.times()[:4])
+
+
+def main():
+    bugs = {"tasks": task_bugs, "mutants": mutant_bugs, "cirfix": cirfix_bugs}
+    others = {each.__name__: each for each in (references, waves, picorv32)}
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
+    parser.add_argument("what", choices=[*bugs, *others])
+    parser.add_argument("folder", type=Path)
+    parser.add_argument("--ways", default="reference,both,testbench", help="the oracles to trace with")
+    parser.add_argument("--only", default="", help="a pattern for the names of the bugs")
+    options = parser.parse_args()
+    with tempfile.TemporaryDirectory() as name:
+        os.environ["GATEWRIGHT_HOME"] = f"{name}/home"
+        if options.what in bugs:
+            ranking(bugs[options.what](options.folder.resolve(), Path(name)), options)
+        else:
+            others[options.what](options.folder.resolve(), Path(name))
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,114 @@
+"""From a recorded run and a question to findings."""
+
+import sys
+from difflib import get_close_matches
+from math import inf
+
+from gatewright.checks.trace.answer import Findings, Lead, Question
+from gatewright.checks.trace.design import Design
+from gatewright.checks.trace.events import Event, Place, Variable
+from gatewright.checks.trace.experiments import Tried, experiment
+from gatewright.checks.trace.explain import Narrator
+from gatewright.checks.trace.history import History
+from gatewright.checks.trace.observe import Failure, Run, Sample, wrong_bits
+from gatewright.checks.trace.rank import Line, rank
+from gatewright.checks.trace.slices import birth, blamed, cleared
+from gatewright.core.errors import InputError
+
+# In expressions evaluated and events visited. They bound the time that a trace takes, however long the run was.
+_FIRST_WORK, _OTHER_WORK, _PASSING_WORK = 25_000, 40_000, 60_000
+_MOST_LEADS = 20
+_DEPTH = 3  # of the statements that are shown for a question
+_TRIED = 0.55  # the share of a score that experiments decide
+_STACK = 20_000  # a chain of `else if` is as deep as it is long
+
+
+def investigate(run: Run, question: Question, deadline: float = inf) -> Findings:
+    """Raises InputError if the question names no signal of the design, or no time of the run."""
+    sys.setrecursionlimit(max(sys.getrecursionlimit(), _STACK))
+    history, asked = History(run.design), question.signal is not None or question.time is not None
+    failures = [_asked(run, question)] if asked else run.failures
+    if not failures or not failures[0].samples:
+        return Findings(headline="No output differs from the reference's in this run.", unit=run.clock.unit)
+    first, others = failures[0], failures[1:]
+    slices = [(blamed(history, first.samples, _FIRST_WORK, question.depth), first.weight)]
+    slices += [(blamed(history, e.samples, _OTHER_WORK // len(others), question.depth), e.weight) for e in others]
+    lines = rank(slices, cleared(history, run.passes, _PASSING_WORK))
+    single = len({each.variable for each in first.samples}) == 1 or bool(run.expected)
+    born = birth(history, first.samples[0], _FIRST_WORK) if single else None
+    tried = {} if asked else experiment(run, lines, deadline)
+    narrator = Narrator(run, history)
+    leads = _leads(lines, tried, born, narrator)
+    culprit = next((lead.line for lead in leads), None)
+    steps, variables = narrator.steps(slices[0][0], culprit, question.depth or (_DEPTH if asked else 0))
+    return Findings(
+        headline=narrator.headline(first, asked),
+        unit=run.clock.unit,
+        output=first.samples[0].variable.name if single else None,
+        time=run.clock.shown(first.time),
+        leads=tuple(leads),
+        birth=narrator.birth(born) if born else None,
+        unfaithful=tuple(line for line, (same, other) in history.agreement.items() if other > same),
+        steps=steps,
+        table=narrator.table(first, variables),
+    )
+
+
+def _leads(lines: dict[int, Line], tried: dict[int, Tried], born: Event | None, narrator: Narrator) -> list[Lead]:
+    found = []
+    best = max((each.score for each in lines.values()), default=1)
+    for number, line in lines.items():
+        score, remark = (line.score / best * line.score) ** 0.5, narrator.remark(line.event)
+        if born and born.site and born.site.line == number:
+            score = (1 + score) / 2
+        if any(each.gain for each in tried.values()):
+            gain = tried[number].gain if number in tried else 0
+            score = (1 - _TRIED) * score + _TRIED * gain
+            remark = narrator.edit(tried[number]) if gain >= 0.9 else remark
+        found.append(Lead(number, round(score, 3), remark))
+    return sorted(found, key=lambda lead: -lead.score)[:_MOST_LEADS]
+
+
+def _asked(run: Run, question: Question) -> Failure:
+    first = run.failures[0] if run.failures and run.failures[0].samples else None
+    if question.time is None:
+        shown, time = (first.time, first.samples[0].time) if first else (run.end, run.end)
+    else:
+        shown = time = run.clock.tick(question.time)
+        if not 0 <= time <= run.end:
+            raise InputError(
+                f"--time {question.time:g}: the run lasts from 0 to {run.clock.shown(run.end)} {run.clock.unit}"
+            )
+    if question.signal:
+        variables = [_named(run.design, question.signal)]
+    else:
+        places = [each.variable for each in first.samples] if first else run.design.outputs
+        variables = [Place(each, 0, each.width) for each in dict.fromkeys(places)]
+    samples = []
+    for variable, offset, width in variables:
+        mask = (1 << width) - 1 << offset
+        wrong = wrong_bits(variable, run.expected[variable], time) if variable in run.expected else 0
+        samples.append(Sample(variable, mask & wrong or mask, time))
+    return Failure(samples, shown)
+
+
+def _named(design: Design, name: str) -> Place:
+    """A path from the top module, or the end of just one such path. It may end in the index of a word or a bit."""
+    known = {each.name: each for each in (*design.inputs, *design.writers)}
+    stem, _, index = name.removesuffix("]").rpartition("[")
+    for wanted in (name, stem) if name.endswith("]") and index.isdecimal() else (name,):
+        found = [known[wanted]] if wanted in known else [known[each] for each in known if each.endswith(f".{wanted}")]
+        if len(found) > 1:
+            raise InputError(f"--signal {name}: say which, such as {', '.join(each.name for each in found[:4])}")
+        if found:
+            return _element(found[0], int(index)) if wanted != name else Place(found[0], 0, found[0].width)
+    near = get_close_matches(name, known, 4) or [each.name for each in design.outputs[:4]]
+    raise InputError(f"--signal {name}: the design has no such signal that is driven; it has {', '.join(near)}")
+
+
+def _element(variable: Variable, index: int) -> Place:
+    bounds = variable.symbol.type.fixedRange
+    if not bounds.lower <= index <= bounds.upper:
+        raise InputError(f"--signal: the indexes of '{variable.name}' run from {bounds.left} to {bounds.right}")
+    width = variable.width // bounds.width
+    return Place(variable, abs(index - bounds.right) * width, width)

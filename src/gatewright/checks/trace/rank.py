@@ -1,0 +1,80 @@
+"""Score lines by what they did behind wrong values and never did behind right ones."""
+
+from collections import defaultdict
+from collections.abc import Hashable, Iterator, Mapping, Sequence
+from typing import NamedTuple
+
+from gatewright.checks.trace.events import Event, Kind
+from gatewright.checks.trace.history import STALE
+from gatewright.checks.trace.operators import WRAPPED
+from gatewright.checks.trace.slices import Slice
+
+_CLEARED = 0.7  # how much of its blame an event loses by also having decided a right value
+_SPECIFIC = 0.85  # a finer trait has more chances to fit by luck
+_POWER = 0.25
+_KINDS = {Kind.DECLARATION: 0.7, Kind.WAKING: 0.7}
+_SIGNS = (STALE, WRAPPED)
+
+
+class Line(NamedTuple):
+    score: float
+    event: Event  # the one behind the score
+    sites: dict[tuple[int, int], float]  # the scores of its parts, by where they start and end
+
+
+def rank(slices: Sequence[tuple[Slice, float]], right: Mapping[Event, float]) -> dict[int, Line]:
+    """Best first. `slices` has each failure's with its weight.
+
+    A trait of an expression scores by the share of the failures that it stood behind, and by how rarely it stood
+    behind right values. A line scores as its best trait.
+    """
+    failing: dict[Hashable, float] = defaultdict(float)
+    examples: dict[Hashable, Event] = {}
+    for found, weight in slices:
+        strongest: dict[Hashable, float] = {}
+        for event, reached in found.items():
+            blame = reached.weight * (1 - _CLEARED * right.get(event, 0))
+            for trait in _traits(event):
+                if blame > strongest.get(trait, 0):
+                    strongest[trait] = blame
+                    if trait not in failing:
+                        examples[trait] = event
+        for trait, blame in strongest.items():
+            failing[trait] += blame * weight
+    passing: dict[Hashable, float] = defaultdict(float)
+    for event, trust in right.items():
+        for trait in _traits(event):
+            passing[trait] += trust
+    total = sum(weight for _, weight in slices)
+    lines: dict[int, Line] = {}
+    scores = {trait: blame / total * (blame / (blame + passing[trait])) ** _POWER for trait, blame in failing.items()}
+    for trait, score in scores.items():
+        event = examples[trait]
+        assert event.site and isinstance(trait, tuple)
+        score *= _SPECIFIC ** (len(trait) > 3) * (1 if event.trait in _SIGNS else _KINDS.get(event.kind, 1))
+        line = lines.get(event.site.line) or Line(0, event, {})
+        line.sites[event.site[1:]] = max(score, line.sites.get(event.site[1:], 0))
+        lines[event.site.line] = line._replace(score=score, event=event) if score > line.score else line
+    return dict(sorted(lines.items(), key=lambda entry: -entry[1].score))
+
+
+def _traits(event: Event) -> Iterator[Hashable]:
+    """That it ran; that it gave a value of some sort; that it did so from operands of some sorts."""
+    if site := event.site:
+        yield site, event.kind
+        yield site, event.kind, (_sort(event), event.trait)
+        if event.kind is Kind.VALUE and (len(event.operands) == 2 or event.controls):
+            yield (
+                site,
+                event.kind,
+                event.trait,
+                tuple(map(_sort, (*event.operands, *(e for e, _ in event.controls[:1])))),
+            )
+
+
+def _sort(event: Event) -> int | str:
+    if event.unknown:
+        return "unknown"
+    if event.width <= 2 or not event.bits:
+        return event.bits
+    return "ones" if event.bits == event.ones else "other"
