@@ -12,7 +12,7 @@ from gatewright.hdl.edit_scope import ASSIGNMENTS, token_span, without_directive
 from gatewright.hdl.interface import Interface
 from gatewright.hdl.lex import Token, line_of, tokens, words
 from gatewright.hdl.rewrite import Edit
-from gatewright.hdl.splice import indent_at
+from gatewright.hdl.splice import indent_at, removal
 from gatewright.hdl.syntax import Node, find, parse, span, tokens_of
 
 _PASTED = {"\u2018": "'", "\u2019": "'", "\u201c": '"', "\u201d": '"', "\u00a0": " ", "\u2013": "-", "\u2212": "-"}
@@ -217,7 +217,10 @@ def _declare_first(site: _Site) -> Iterator[Mend]:
         )
         kept = " ".join(f"{site.spelled(each)};" for each in named if each.initializer)
         moved = Edit(at, at, f"{declaration};\n{indent_at(site.text, at) or ''}")
-        yield Mend("declare at the start of the block", [moved, Edit(start, end, kept)])
+        yield Mend(
+            "declare at the start of the block",
+            [moved, Edit(start, end, kept) if kept else removal(site.text, start, end)],
+        )
 
 
 def _without_select(site: _Site) -> Iterator[Mend]:

@@ -35,7 +35,7 @@ def timing(scope: Scope) -> Iterator[Proposal]:
             name = scope.spelled(event.expr)
             for edge in ("posedge", "negedge") if scope.signals.get(name) == "" else ():
                 yield Proposal(Family.CLOCK, span(event), f"{edge} {name}")
-    for node in scope.logic(SyntaxKind.TimingControlExpression):
+    for node in find(scope.module, SyntaxKind.TimingControlExpression):
         yield Proposal(Family.CLOCK, (span(node)[0], span(node.expr)[0]), "")
     resets = [Edit(*each.span, each.after) for each in edges(scope) if each.family is Family.RESET]
     for longer in (False, True):

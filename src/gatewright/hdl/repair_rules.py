@@ -246,6 +246,8 @@ def _other_bits(scope: Scope, node: Node) -> list[str]:
 def _other_literals(literal: str) -> Iterator[str]:
     size, tick, rest = literal.replace(" ", "").partition("'")
     if not tick:
+        if len(bits := literal.replace("_", "")) > 1 and set(bits) <= {"0", "1"}:
+            yield f"{len(bits)}'b{literal}"
         yield from ("0", "1", str(int(literal) * 2), str(int(literal) // 2)) if literal.isdecimal() else ()
         return
     letter, digits = rest[:1].lower(), rest[1:]

@@ -44,10 +44,15 @@ def tidily(text: str, edit: Edit) -> str:
         if ("//" not in new and "/*" not in new) or kept:
             new = "".join([*(gap.lstrip() for at, gap in comments if at < kept.start), new])
             new += "".join(gap for at, gap in comments if at >= kept.start)
+    return splice(text, [Edit(start, end, new) if new else removal(text, start, end)])
+
+
+def removal(text: str, start: int, end: int) -> Edit:
+    """It takes the line too, if nothing else is on it."""
     indent, rest = indent_at(text, start), text[end:].partition("\n")[0]
-    if not new and indent is not None and not rest.strip():
-        start, end = start - len(indent), end + len(rest) + 1
-    return splice(text, [Edit(start, end, new)])
+    return (
+        Edit(start, end, "") if indent is None or rest.strip() else Edit(start - len(indent), end + len(rest) + 1, "")
+    )
 
 
 def as_saved(original: bytes, old: str, new: str) -> bytes:
