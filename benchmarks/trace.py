@@ -73,7 +73,7 @@ class Bug(NamedTuple):
 
 def changed_lines(right, wrong):
     """The lines of `wrong` whose tokens differ, and whether that is one line. A deletion is at both its neighbours."""
-    good, bad = tokens(right), tokens(wrong)
+    good, bad = _logic(right), _logic(wrong)
     matcher = SequenceMatcher(None, [each.text for each in good], [each.text for each in bad], autojunk=False)
     lines, places = set(), set()
     for kind, _, _, start, end in matcher.get_opcodes():
@@ -82,6 +82,14 @@ def changed_lines(right, wrong):
             lines |= found
             places |= found if end > start else {max(found)}
     return lines, len(places) == 1
+
+
+def _logic(text):
+    """Without the delays and the debugging prints, in which some faulty files also differ."""
+    found, lines = tokens(text), text.split("\n")
+    delays = {place + each for place, token in enumerate(found) if token.text == "#" for each in (0, 1)}
+    prints = {number for number, line in enumerate(lines, 1) if re.search(r"\$display|if *\(debug\)", line)}
+    return [each for place, each in enumerate(found) if place not in delays and line_of(text, each.start) not in prints]
 
 
 def all_ways(testbench, reference, **more):

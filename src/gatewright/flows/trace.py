@@ -101,7 +101,8 @@ def _diagnose(
     assessor: Assessor, candidate: Candidate, verdict: Assessment, question: Question, *, try_edits: bool
 ) -> Diagnosis:
     oracle, contract, cause = assessor.oracle, assessor.contract, _cause(verdict)
-    if cause in _DID_NOT_RUN or verdict.top is None or verdict.status is Status.INFRASTRUCTURE_ERROR:
+    endless = cause is Cause.LIMIT and bool(contract.testbench and oracle.golden)
+    if (cause in _DID_NOT_RUN and not endless) or verdict.top is None or verdict.status is Status.INFRASTRUCTURE_ERROR:
         ports = _odd_ports(assessor, candidate, verdict.top) if cause is Cause.INTERFACE and verdict.top else []
         places = enumerate(dict.fromkeys([*ports, *_named_lines(verdict, assessor)]), 1)
         suspects = tuple(Suspect(*place, round(1 / rank, 3)) for rank, place in places)
@@ -121,7 +122,7 @@ def _diagnose(
         )
     else:
         engine = cast(Engine, decided.engine or "icarus")
-        check = Trace(oracle.simulation(unit.code, top), question, golden=oracle.golden, engine=engine)
+        check = Trace(oracle.simulation(unit.code, top), question, golden=oracle.golden, engine=engine, endless=endless)
     found = assessor.checker.one(replace(check, try_edits=try_edits))
     if found.status is Status.ERROR:
         raise InputError(found.summary)

@@ -251,7 +251,8 @@ class Activation(Evaluator):
                 break
             refused.append((body, decision))
         else:
-            decision, body = self._decision(Event((1, 0), 1, (subject,)), statement.expr), statement.defaultCase
+            body = statement.defaultCase
+            decision = self._decision(Event((1, 0), 1, (subject,)), body or statement.expr)
             decision.trait = "no item matches"
         decision.controls = [*decision.controls, *((each, _OTHER_ITEM) for _, each in refused)]
         self._under(decision, body, statement)

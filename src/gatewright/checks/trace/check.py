@@ -32,6 +32,7 @@ class Trace(Check, frozen=True):
     witness: Witness | None = None  # of the comparison
     golden: str | None = None  # the top module of the simulation's reference
     engine: Engine = "icarus"  # on which the simulation ran
+    endless: bool = False  # the simulation went past a limit
     try_edits: bool = True
 
     def packages(self) -> tuple[Package, ...]:
@@ -45,7 +46,7 @@ class Trace(Check, frozen=True):
                     assert self.witness
                     run = on_reference.record(self.failed, self.witness, limits, folder)
                 else:
-                    run = Recorder(self.failed, self.golden, self.engine, limits, folder).run()
+                    run = Recorder(self.failed, self.golden, self.engine, limits, folder).run(self.endless)
                 found = investigate(run if self.try_edits else run._replace(retry=None), self.question, deadline)
             except UntraceableError as error:
                 return self.evidence(Status.UNKNOWN, str(error))

@@ -1,6 +1,6 @@
 """A value that was computed in a run, and the bits of other values that made it what it was."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from enum import Enum, auto
 from typing import NamedTuple
 
@@ -122,3 +122,12 @@ def splice(width: int, pieces: Sequence[Piece], rest: Bits = (0, 0)) -> Event:
 
 def moved(event: Event, shift: int) -> Piece:
     return Piece(event, shift, shifted(event.ones, shift))
+
+
+def reads(event: Event) -> Iterator[Event]:
+    """The values of signals that went into one statement."""
+    for each in (*event.operands, *(control for control, _ in event.controls)):
+        if each.kind is Kind.STATE:
+            yield each
+        elif each.kind is Kind.VALUE:
+            yield from reads(each)

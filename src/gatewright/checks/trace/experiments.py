@@ -2,14 +2,18 @@
 
 import time
 from collections import Counter
-from collections.abc import Iterator, Mapping
-from itertools import islice
+from collections.abc import Iterable, Iterator, Mapping
+from itertools import chain, islice
 from typing import NamedTuple
 
 from gatewright.checks.trace.observe import Run
 from gatewright.checks.trace.rank import Line
+from gatewright.hdl.edit_rules import RULES
 from gatewright.hdl.edits import SmallEdit, small_edits
+from gatewright.hdl.repair_blocks import timing
+from gatewright.hdl.repair_rules import offsets
 
+_RULES = (*RULES, offsets, timing)
 _MOST_TRIES, _MOST_LINES, _BATCH = 96, 24, 16
 _BUDGET = 1_500_000  # changes of value that all the tries may cost
 _PER_CHARACTER = 2  # of the design, for compiling it
@@ -21,14 +25,16 @@ class Tried(NamedTuple):
     edit: SmallEdit
 
 
-def experiment(run: Run, lines: Mapping[int, Line], deadline: float) -> dict[int, Tried]:
+def experiment(run: Run, lines: Mapping[int, Line], terms: Iterable[SmallEdit], deadline: float) -> dict[int, Tried]:
     """The best edit that was tried on each line. The longer the run, the fewer are tried."""
     text = run.design.text
     tries = min(_MOST_TRIES, _BUDGET // (run.cost + _PER_CHARACTER * len(text)))
     best: dict[int, Tried] = {}
     if run.retry is None or tries < _BATCH // 2:
         return best
-    waiting = islice(_promising(text, lines), tries)
+    edits, terms = _promising(text, lines), iter(terms)
+    turns = iter(lambda: [*islice(edits, 3), *islice(terms, 1)], [])
+    waiting = islice(chain.from_iterable(turns), tries)
     while (batch := list(islice(waiting, _BATCH))) and time.monotonic() < deadline:
         for edit, gain in zip(batch, run.retry([each.apply(text) for each in batch]), strict=True):
             if edit.line not in best or gain > best[edit.line].gain:
@@ -40,7 +46,7 @@ def experiment(run: Run, lines: Mapping[int, Line], deadline: float) -> dict[int
 
 def _promising(text: str, lines: Mapping[int, Line]) -> Iterator[SmallEdit]:
     leading = dict(islice(lines.items(), _MOST_LINES))
-    edits = [each for each in small_edits(text, leading) if each.line in leading]
+    edits = [each for each in small_edits(text, leading, _RULES) if each.line in leading]
     worth, counts = {}, Counter[int]()
     for edit in sorted(edits, key=lambda each: -_suspicion(each, leading[each.line])):
         worth[edit] = leading[edit.line].score * _NEXT_EDIT ** counts[edit.line]

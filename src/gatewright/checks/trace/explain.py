@@ -1,6 +1,6 @@
 """Put events into words and values into a table, with the design's own names for them."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from heapq import merge
 from itertools import groupby, islice
 
@@ -9,7 +9,7 @@ from pyslang.ast import ExpressionKind, SymbolKind
 from gatewright.checks.compare.witness import spell
 from gatewright.checks.trace.answer import Lead, Step
 from gatewright.checks.trace.design import NAMES, root_of, width_of
-from gatewright.checks.trace.events import Event, Kind, Place, Variable
+from gatewright.checks.trace.events import Event, Kind, Place, Variable, reads
 from gatewright.checks.trace.experiments import Tried
 from gatewright.checks.trace.expressions import OPAQUE, OUT_OF_RANGE
 from gatewright.checks.trace.history import STALE, History
@@ -99,7 +99,7 @@ class Narrator:
         steps, touched = [], []
         for event in chosen:
             assert event.site
-            read = {each.place: each for each in islice(_reads(event), 200) if each.place}
+            read = {each.place: each for each in islice(reads(event), 200) if each.place}
             values = tuple(f"{self._name(place)}={self._value(place, e.value)}" for place, e in read.items())
             signals = [*self._design.inputs, *(place.variable for place in read)]
             began = max((next(each.track.before(event.time), 0) for each in signals if each.track), default=0)
@@ -129,7 +129,7 @@ class Narrator:
 
     def _is_sampled(self, event: Event) -> bool:
         """Whether it was worked out for the moment at which something read it, rather than at a clock's edge."""
-        return all(each.time == event.time for each in islice(_reads(event), 200)) and any(_reads(event))
+        return all(each.time == event.time for each in islice(reads(event), 200)) and any(reads(event))
 
     def _when(self, time: int) -> str:
         shown, unit = self._run.clock.shown(time), self._run.clock.unit
@@ -183,15 +183,6 @@ class Narrator:
                     elif len(seen) == 1 and (other := self._design.variable(value.symbol)) not in seen:
                         found += self._assigned(other, seen)
         return found
-
-
-def _reads(event: Event) -> Iterator[Event]:
-    """The values of signals that went into one statement."""
-    for each in (*event.operands, *(control for control, _ in event.controls)):
-        if each.kind is Kind.STATE:
-            yield each
-        elif each.kind is Kind.VALUE:
-            yield from _reads(each)
 
 
 def _focus(sample: Sample) -> Place:

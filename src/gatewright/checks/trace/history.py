@@ -113,7 +113,8 @@ class History:
                 if written.rest and (before := self._before(process, run)) is not None:
                     earlier = max(before, earlier or 0)
             if process.control:
-                causes.append((self._waking(process, run, place, time), 1, _WAKING))
+                waking = self._waking(process, run, place, time)
+                causes.append((waking, 1, 1 if waking.trait else _WAKING))
         for process in writers if earlier is None else ():
             if process.timing is Timing.ONCE and rest:
                 found, _, rest = self._run(process, 0).written(place, rest)

@@ -2,6 +2,7 @@
 
 import sys
 from difflib import get_close_matches
+from itertools import takewhile
 from math import inf
 
 from gatewright.checks.trace.answer import Findings, Lead, Question
@@ -13,10 +14,11 @@ from gatewright.checks.trace.history import History
 from gatewright.checks.trace.observe import Failure, Run, Sample, wrong_bits
 from gatewright.checks.trace.rank import Line, rank
 from gatewright.checks.trace.slices import birth, blamed, cleared
+from gatewright.checks.trace.terms import missing_terms
 from gatewright.core.errors import InputError
 
 # In expressions evaluated and events visited. They bound the time that a trace takes, however long the run was.
-_FIRST_WORK, _OTHER_WORK, _PASSING_WORK = 25_000, 40_000, 60_000
+_SLICE_WORK, _FAILING_WORK, _PASSING_WORK = 25_000, 70_000, 60_000
 _MOST_LEADS = 20
 _DEPTH = 3  # of the statements that are shown for a question
 _TRIED = 0.55  # the share of a score that experiments decide
@@ -30,13 +32,17 @@ def investigate(run: Run, question: Question, deadline: float = inf) -> Findings
     failures = [_asked(run, question)] if asked else run.failures
     if not failures or not failures[0].samples:
         return Findings(headline="No output differs from the reference's in this run.", unit=run.clock.unit)
-    first, others = failures[0], failures[1:]
-    slices = [(blamed(history, first.samples, _FIRST_WORK, question.depth), first.weight)]
-    slices += [(blamed(history, e.samples, _OTHER_WORK // len(others), question.depth), e.weight) for e in others]
-    lines = rank(slices, cleared(history, run.passes, _PASSING_WORK))
+    first = failures[0]
+    # Slices that were cut short would count against whatever lies far back, so fewer are taken instead.
+    affordable = takewhile(lambda _: history.work < _FAILING_WORK, failures)
+    slices = [(blamed(history, each.samples, _SLICE_WORK, question.depth), each.weight) for each in affordable]
+    right = cleared(history, run.passes, _PASSING_WORK)
+    lines = rank(slices, right)
     single = len({each.variable for each in first.samples}) == 1 or bool(run.expected)
-    born = birth(history, first.samples[0], _FIRST_WORK) if single else None
-    tried = {} if asked else experiment(run, lines, deadline)
+    born = birth(history, first.samples[0], _SLICE_WORK) if single else None
+    tried = (
+        {} if asked else experiment(run, lines, missing_terms(history, [each for each, _ in slices], right), deadline)
+    )
     narrator = Narrator(run, history)
     leads = _leads(lines, tried, born, narrator)
     culprit = next((lead.line for lead in leads), None)

@@ -125,9 +125,8 @@ def compare(
             found = Failure(fresh, began, 1 if clean or moment == first else _LATER)
             failures.insert(0 if moment == first else len(failures), found)
         for variable, wanted in expected.items() if clean else ():
-            passes.append(
-                Sample(variable, (1 << variable.width) - 1 & ~wrong[variable] & ~wanted.at(moment)[1], moment)
-            )
+            if not wrong[variable]:
+                passes.append(Sample(variable, (1 << variable.width) - 1 & ~wanted.at(moment)[1], moment))
         was_wrong = {variable for variable, mask in wrong.items() if mask}
         clean = clean and not was_wrong
     failures[1:] = sorted(failures[1:], key=lambda each: -each.weight)

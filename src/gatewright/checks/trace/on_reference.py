@@ -24,6 +24,7 @@ from gatewright.hdl.unit import DESIGN, REFERENCE
 
 _NEAR_STEPS, _RANDOM_STEPS = 300, 300
 _MOST_VARIANTS = 40
+_MENDS = 0.1  # the gain of an edit that mends the witness, whatever it breaks
 
 
 def record(check: Compare, witness: Witness, limits: Limits, folder: Path) -> Run:
@@ -74,7 +75,7 @@ def record(check: Compare, witness: Witness, limits: Limits, folder: Path) -> Ru
         changed = [replace(subject, code=replace(subject.code, text=text)) for text in texts]
         mends = [_progress(each.rows, right[:shown], [0]) == [1] for each in responses(changed, shown)]
         whole = iter(responses(list(compress(changed, mends)), len(rows)))
-        return [_gain(before, _progress(next(whole).rows, right, starts)) if each else 0 for each in mends]
+        return [max(_MENDS, _gain(before, _progress(next(whole).rows, right, starts))) if each else 0 for each in mends]
 
     return Run(design, clock, end, failures, passes, expected, retry, wave.size // 40)
 
@@ -96,7 +97,11 @@ def _variants(drive: Drive, rows: Sequence[int], seed: int) -> list[int]:
     ports = [free for bits in ports if (free := [bit for bit in bits if not bit & fixed])]
     opening = stimulus(drive, seed, 3)[:3] if drive.clocks and drive.resets else []
     found = []
-    for _ in range(min(_MOST_VARIANTS, _NEAR_STEPS // (len(rows) + len(opening))) if ports else 0):
+    for _ in range(
+        min(_MOST_VARIANTS, max(_NEAR_STEPS // (len(rows) + len(opening)), min(6, 4 * _NEAR_STEPS // len(rows))))
+        if ports
+        else 0
+    ):
         variant = list(rows)
         for _ in range(draw.randint(1, 3)):
             bit, start = draw.choice(draw.choice(ports)), draw.randrange(len(rows))

@@ -15,7 +15,17 @@ from gatewright.checks.netlist import NotLoweredError, lower
 from gatewright.checks.simulate import Simulate
 from gatewright.checks.trace.design import Design, ports, scopes_of
 from gatewright.checks.trace.events import Variable
-from gatewright.checks.trace.observe import Expected, Run, clock_for, compare, first_wrong, guess, moments_before, onset
+from gatewright.checks.trace.observe import (
+    Clock,
+    Expected,
+    Run,
+    clock_for,
+    compare,
+    first_wrong,
+    guess,
+    moments_before,
+    onset,
+)
 from gatewright.checks.trace.stamps import STAMP, Stamp, stamp, stamps_in
 from gatewright.checks.trace.wave import Wave, plain_path
 from gatewright.core.evidence import Limits, Status
@@ -60,20 +70,24 @@ class Recorder:
         self._tick = ""
         self._confirmed = 0
 
-    def run(self) -> Run:
-        stamps, end, wave = self._record(self._simulation.design, "design.vcd", _MORE_FAILURES if self._golden else 1)
+    def run(self, endless: bool) -> Run:
+        """If the run is `endless`, it is given as long as the reference's takes."""
+        right = self._reference(None) if endless else None
+        if endless and not right:
+            raise UntraceableError("the simulation does not end, with the design or with the reference")
+        most_stamps = _MORE_FAILURES if self._golden else 1
+        stamps, end, wave = self._record(self._simulation.design, "design.vcd", most_stamps, right and right.end)
         assert wave
-        own = clock_for(wave.exponent, wave.exponent)
-        self._tick = f"{round(1 / own.ticks)}{own.unit}"
         designs = self._designs(wave, stamps[0].scope if stamps else "")
         scale = designs[0].top.parentScope.timeScale
-        clock = clock_for(_exponent(str(scale.base)) if "`timescale" in self._bench.oracle else 0, wave.exponent)
+        timed = "`timescale" in self._bench.oracle
+        clock = clock_for(_exponent(str(scale.base)), wave.exponent) if timed else Clock("ticks", 1)
         reported = stamps[0].time if stamps else end
         run = Run(designs[0], clock, end)
-        right = self._reference(end)
+        right = right or self._reference(end + 1)
         for design in designs if right else ():
-            assert right
-            expected, alike = _ports(design, right, end)
+            assert right and right.wave
+            expected, alike = _ports(design, right.wave, min(end, right.end))
             named = {each: expected[each] for each in self._concerned(design, stamps) if each in expected}
             first = onset(design, named, min(reported, alike)) if stamps else None
             if (first := first_wrong(design, expected, alike) if first is None else first) is not None:
@@ -118,7 +132,7 @@ class Recorder:
     def _brief(self) -> Limits:
         return replace(self._limits, seconds=min(self._limits.seconds, 10), stall=0.2)
 
-    def _reference(self, end: int) -> Wave | None:
+    def _reference(self, until: int | None) -> _Recording | None:
         """Only its ports are recorded."""
         if not self._golden:
             return None
@@ -126,7 +140,7 @@ class Recorder:
         stand_in = replace(reference, text=rename_modules(reference.text, {self._golden: self._top}))
         for lowered in (False, True):
             try:
-                return self._record(stand_in, "reference.vcd", 0, end + 1, ports_only=True, lowered=lowered).wave
+                return self._record(stand_in, "reference.vcd", 0, until, ports_only=True, lowered=lowered)
             except UntraceableError:
                 continue
         return None
@@ -151,7 +165,7 @@ class Recorder:
             for each in design.top.portConnections
             if getattr(each.port, "direction", ArgumentDirection.In) != ArgumentDirection.In and each.expression
         }
-        checks = {each.check for each in stamps if each.time == stamps[0].time}
+        checks = [each for each in stamps if each.time == stamps[0].time]
         groups = [group for check in checks if (group := self._stamped.concerns(check, nets))]
         names = {name for group in groups if len(group) == min(map(len, groups)) for name in group}
         return [each for each in design.outputs if each.name in names] or design.outputs
@@ -166,7 +180,7 @@ class Recorder:
         ports_only: bool = False,
         lowered: bool | None = None,
     ) -> _Recording:
-        limits = self._brief if most_stamps and until is not None else self._limits
+        limits = self._brief if most_stamps == 1 and until is not None else self._limits
         try:
             bench = self._simulation.bench(design, "icarus")[0]
             text = bench.design
@@ -197,6 +211,9 @@ class Recorder:
             if done.limit or not ended or (file and not (folder / "dump.vcd").exists()):
                 raise UntraceableError(f"the simulation {done.limit or 'left no waveform'}")
             wave = Wave((folder / "dump.vcd").replace(self._folder / file)) if file else None
+        if wave and not self._tick:
+            own = clock_for(wave.exponent, wave.exponent)
+            self._tick = f"{round(1 / own.ticks)}{own.unit}"
         return _Recording(stamps_in(done.output), int(ended[1]), wave)
 
 

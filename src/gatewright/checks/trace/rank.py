@@ -9,9 +9,9 @@ from gatewright.checks.trace.history import STALE
 from gatewright.checks.trace.operators import WRAPPED
 from gatewright.checks.trace.slices import Slice
 
-_CLEARED = 0.7  # how much of its blame an event loses by also having decided a right value
+_CLEARED = 0.4  # how much of its blame an event loses by also having decided a right value
 _SPECIFIC = 0.85  # a finer trait has more chances to fit by luck
-_POWER = 0.25
+_POWER = 0.35  # of the share of wrong values among those that a trait stood behind
 _KINDS = {Kind.DECLARATION: 0.7, Kind.WAKING: 0.7}
 _SIGNS = (STALE, WRAPPED)
 

@@ -13,7 +13,7 @@ STATEMENTS = (Kind.WRITE, Kind.BRANCH)
 
 _FAINT = 0.05
 _FEWEST, _OVERDRAFT = 300, 150_000  # events that are worth this much more work, as one run of a large loop needs
-_PER_STATEMENT = 0.99  # so that, other things equal, what is near comes first
+_PER_STATEMENT = 0.98  # so that, other things equal, what is near comes first
 
 
 class Reached(NamedTuple):
@@ -25,9 +25,13 @@ class Reached(NamedTuple):
 Slice = dict[Event, Reached]
 
 
-def blamed(history: History, samples: Iterable[Sample], work: int, depth: int | None = None) -> Slice:
-    """What could have made these values wrong, the likeliest first."""
-    return _walk(history, samples, work, depth, lambda event: _PER_STATEMENT if event.kind in STATEMENTS else 1)
+def blamed(history: History, samples: Iterable[Sample], work: int, depth: int | None = None, since: int = 0) -> Slice:
+    """What could have made these values wrong, the likeliest first. It looks no further back than the tick `since`."""
+
+    def carries(event: Event) -> float:
+        return 0 if event.site and event.time < since else _PER_STATEMENT if event.kind in STATEMENTS else 1
+
+    return _walk(history, samples, work, depth, carries)
 
 
 def cleared(history: History, samples: Iterable[Sample], work: int) -> dict[Event, float]:

@@ -20,13 +20,14 @@ _FAULTS = re.compile(r"err|fail|mismatch|wrong|bad|problem", re.IGNORECASE)
 _PRAISE = re.compile(r"pass|success|correct|ok\b|good", re.IGNORECASE)
 _SKIPPED = (SyntaxKind.FinalBlock, SyntaxKind.PackageDeclaration, SyntaxKind.ImmediateAssertionMember)
 _CHECKS = (SyntaxKind.ConditionalStatement, SyntaxKind.ImmediateAssertStatement)
-_LINE = re.compile(rf"{STAMP} (\d+) (\d+) (.*)")
+_LINE = re.compile(rf"{STAMP} (\d+) (\d+) (.*)\n(?=(.*))")
 
 
 class Stamp(NamedTuple):
     time: int  # in ticks
     check: int
     scope: str
+    said: str  # the line that was printed next
 
 
 class Stamped(Record, frozen=True):
@@ -34,9 +35,10 @@ class Stamped(Record, frozen=True):
     # For each check, the names in its own test and report, and those in the tests around it too.
     names: tuple[tuple[frozenset[str], frozenset[str]], ...]
 
-    def concerns(self, check: int, nets: Mapping[str, frozenset[str]]) -> list[str]:
+    def concerns(self, stamp: Stamp, nets: Mapping[str, frozenset[str]]) -> list[str]:
         """Of the ports, given with the testbench's names for them, those that the check names or else depends on."""
-        tree, (near, far) = parse(self.text), self.names[check]
+        tree, (near, far) = parse(self.text), self.names[stamp.check]
+        near |= set(re.findall(r"\w+", "" if stamp.said.startswith(STAMP) else stamp.said))
         found = flows(self.text, tree.root)
         named = [port for port, names in nets.items() if names & near]
         named = named or [port for port, names in nets.items() if names & far]
@@ -72,7 +74,7 @@ def stamp(oracle: str) -> Stamped:
 
 
 def stamps_in(output: str) -> list[Stamp]:
-    return [Stamp(int(time), int(check), scope) for check, time, scope in _LINE.findall(output)]
+    return [Stamp(int(time), int(check), *rest) for check, time, *rest in _LINE.findall(output)]
 
 
 def _test_of(statement: Node) -> Node:
