@@ -133,3 +133,11 @@ def test_a_cocotb_translation_is_run_and_scored(ask):
     replies = {"bench_writer": [bench(Y, Z)], "cocotb_writer": [COCOTB.replace("a | b", "a"), COCOTB]}
     result = ask(replies, design="gates.sv", mutants=1, cocotb=True)
     assert (result.status, result.score, Path(result.testbench).read_text().strip()) == ("pass", 1, COCOTB.strip())
+
+
+@pytest.mark.parametrize(("checks", "weak"), [((Y,), True), ((Y, Z), False)])
+def test_build_warns_when_its_pass_is_weak(ask, write, checks, weak):
+    write("coder.0", f"```\n{DESIGN}```\n")
+    given = write("given.sv", bench(*checks))
+    result = gatewright.build(write("spec.md", "Two gates."), testbench=given, model="command:./model")
+    assert (result.status, result.evidence[-1].stage, "the pass is weak" in result.summary) == ("pass", "grade", weak)

@@ -46,8 +46,16 @@ def improve_testbench(
     model: Model, brief: Brief, requirements: dict[str, str], text: str, faults: Sequence[str], misses: Sequence[Miss]
 ) -> str | None:
     """`faults` are the testbench's own."""
-    told = {"testbench": text, "faults": faults, "misses": misses}
-    return ask(model, "bench_improver", testbench_in, brief=brief, requirements=requirements, **told)
+    return ask(
+        model,
+        "bench_improver",
+        testbench_in,
+        brief=brief,
+        requirements=requirements,
+        testbench=text,
+        faults=faults,
+        misses=misses,
+    )
 
 
 def rule_on(model: Model, brief: Brief, testbench: str, output: Sequence[str]) -> Ruling | None:

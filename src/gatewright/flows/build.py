@@ -27,6 +27,7 @@ from gatewright.flows.feedback import feedback
 from gatewright.flows.request import Arguments, read_request
 from gatewright.flows.search import Outcome, Quest, Schedule, Strategy, Version, search
 from gatewright.flows.selection.questions import Question
+from gatewright.flows.spot_grade import spot_graded
 from gatewright.flows.step import Step
 from gatewright.models.choice import require_model
 from gatewright.models.exchange import Usage
@@ -118,7 +119,7 @@ def build(
             settled = Corroboration(Checker(run), contract, terms, quest, model).run(outcome, schedule)
         except InfrastructureError as error:
             raise InfrastructureError(f"{error}{'; the same command resumes' * bool(model.replies())}") from None
-        return run.finish(settle(_deliver(run, builder, outcome, model), settled))
+        return run.finish(spot_graded(run, contract, settle(_deliver(run, builder, outcome, model), settled)))
 
 
 class Builder:

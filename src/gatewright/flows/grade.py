@@ -1,21 +1,18 @@
 """`grade`: plant small faults in a design, and report how many of them its testbench notices."""
 
-import time
 from collections.abc import Iterator, Mapping, Sequence
-from copy import copy
 from typing import Unpack
 
 from msgspec import json
 
 from gatewright.checks.checker import Checker
 from gatewright.checks.grade.clean import Findings, Point
-from gatewright.core.contract import Contract
-from gatewright.core.errors import GatewrightError, InputError
+from gatewright.core.errors import InputError
 from gatewright.core.evidence import Basis, Diagnostic, Evidence, Figure, Result, Status
 from gatewright.core.record import Record, replace
 from gatewright.core.run import Run, start_run
 from gatewright.core.settings import Settings
-from gatewright.core.source import Paths, Source, StrPath
+from gatewright.core.source import Paths, StrPath
 from gatewright.flows.check import deliver_evidence
 from gatewright.flows.grader import SEEDS, Grader
 from gatewright.flows.mutants import Counts, Fate, Judgement, count, false_alarm_bound
@@ -27,9 +24,6 @@ from gatewright.hdl.unit import DESIGN, locate
 
 MUTANTS, MOST_MUTANTS, MOST_SEEDS = 200, 100_000, 10_000
 PROOF_SECONDS = 5
-WEAK = "weak-testbench"
-
-_SPOT_MUTANTS, _SPOT_SECONDS, _WEAK_BELOW = 24, 10, 0.8
 
 
 class Finding(Record, frozen=True):
@@ -132,28 +126,6 @@ def report(
         idle_checks=checks,
         idle_tests=tests,
         evidence=deliver_evidence(run, [locate(each, grader.units) for each in evidence]),
-    )
-
-
-def spot_grade(checker: Checker, contract: Contract, design: Sequence[Source]) -> Evidence:
-    """A small grade of a testbench that `design` has passed. It warns if that pass says little, and never fails."""
-    run = copy(checker.run)
-    run.deadline, run.settings = min(run.deadline, time.time() + _SPOT_SECONDS), with_short_proofs(run.settings)
-    try:
-        grader = Grader(Checker(run), contract, design)
-        sample = grader.catalogue()[:_SPOT_MUTANTS]
-        if objection := grader.objection(sample, seeds=1):
-            return Evidence("grade", Status.NOT_RUN, objection[1])
-        counts = count(grader.judge(sample))
-    except GatewrightError as error:
-        return Evidence("grade", Status.NOT_RUN, str(error))
-    if counts.score is None or counts.unresolved > counts.total / 2:
-        return Evidence("grade", Status.NOT_RUN, "too few faults could be judged in the time; run `gatewright grade`")
-    summary = f"the testbench noticed {counts.killed} of {counts.faults} planted faults"
-    warning = Diagnostic("warning", "so its pass says little; `gatewright grade` shows what it misses", rule=WEAK)
-    figures = {"score": Figure(counts.killed, "faults", counts.faults)}
-    return Evidence(
-        "grade", Status.PASS, summary, diagnostics=(warning,) * (counts.score < _WEAK_BELOW), figures=figures
     )
 
 

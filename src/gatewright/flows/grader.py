@@ -90,6 +90,13 @@ class Grader:
         settled = {each.mutant: each for each in self._explain(qualified)}
         return [settled.get(each.mutant, each) for each in simulated]
 
+    def estimate(self, mutants: Sequence[Mutant]) -> list[Judgement]:
+        """With no solver: a survivor that random inputs do not expose is unresolved."""
+        simulated, design = self.simulate(mutants), self._simulation.design
+        survivors = [each for each in simulated if each.fate is Fate.SURVIVED]
+        screened = qualify(self._checker, self._contract, design, self.bench.wiring().uses, survivors, prove=False)
+        return [*(each for each in simulated if each.fate is not Fate.SURVIVED), *screened]
+
     def simulate(self, mutants: Sequence[Mutant]) -> list[Judgement]:
         """Those that survive here may yet turn out to be no fault."""
         limits = self._checker.run.settings.limits

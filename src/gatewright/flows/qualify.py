@@ -20,13 +20,19 @@ _SCREENED_TOGETHER = 64
 
 
 def qualify(
-    checker: Checker, contract: Contract, design: Code, uses: Sequence[Use], survivors: Sequence[Judgement]
+    checker: Checker,
+    contract: Contract,
+    design: Code,
+    uses: Sequence[Use],
+    survivors: Sequence[Judgement],
+    *,
+    prove: bool = True,
 ) -> list[Judgement]:
     """A mutant is harmless only if it is proved so under every parameter set in use."""
     uses = [*uses, *(Use(uses[0].module, each) for each in contract.parameters)]
     rules, free = contract.inputs, InputRules(contract.inputs.clocks, contract.inputs.resets)
     mutants = [each.mutant for each in survivors]
-    legal = _Inquiry(checker, design, uses, rules, contract.seed).settle(mutants)
+    legal = _Inquiry(checker, design, uses, rules, contract.seed).settle(mutants, prove=prove)
     harmless = [each for each in mutants if _is_proof(legal[each])] if rules != free else []
     anyhow = _Inquiry(checker, design, uses, free, contract.seed).settle(harmless)
 
@@ -48,12 +54,18 @@ class _Inquiry:
         self._checker, self._design, self._uses, self._rules, self._seed = checker, design, uses, rules, seed
         self._found: dict[Mutant, Trace | Evidence] = {}
 
-    def settle(self, mutants: Sequence[Mutant]) -> dict[Mutant, Trace | Evidence]:
+    def settle(self, mutants: Sequence[Mutant], *, prove: bool = True) -> dict[Mutant, Trace | Evidence]:
         """Random inputs come before any solver, which then starts with the smallest circuit."""
         sizes = [self._screen(use, self._unexposed(mutants)) for use in self._uses]
         for _, use in sorted(zip(sizes, self._uses, strict=True), key=lambda entry: entry[0]):
-            self._prove(use, self._unexposed(mutants))
-        return self._found
+            self._prove(use, [each for each in mutants if prove and self._may_be_equal(each)])
+        return (
+            dict.fromkeys(mutants, Evidence("screen", Status.UNKNOWN, "random inputs did not expose it")) | self._found
+        )
+
+    def _may_be_equal(self, mutant: Mutant) -> bool:
+        """A solver that could not settle a small circuit is not given a larger one."""
+        return mutant not in self._found or _is_proof(self._found[mutant])
 
     def _unexposed(self, mutants: Sequence[Mutant]) -> list[Mutant]:
         return [each for each in mutants if not isinstance(self._found.get(each), Trace)]
@@ -73,10 +85,7 @@ class _Inquiry:
         edited = (replace(clean, text=each.edit.apply(clean.text)) for each in mutants)
         checks = [Compare(each, top, clean, top, use.parameters, rules, self._seed) for each in edited]
         for mutant, evidence in zip(mutants, map(sound, self._checker.many(checks)), strict=True):
-            if evidence.cause is Cause.MISMATCH:
-                self._found[mutant] = trace_in(evidence)
-            elif _is_proof(self._found.setdefault(mutant, evidence)):
-                self._found[mutant] = evidence
+            self._found[mutant] = trace_in(evidence) if evidence.cause is Cause.MISMATCH else evidence
 
     def _rules_for(self, use: Use) -> InputRules:
         """What a design does before its first reset is no fault."""

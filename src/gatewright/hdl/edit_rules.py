@@ -216,7 +216,7 @@ def _is_written(node: Node) -> bool:
     parent = node.parent
     if parent.kind.name.endswith("AssignmentExpression"):
         return span(parent.left) == span(node)
-    return parent.kind.name.endswith("crementExpression") or parent.kind == SyntaxKind.SimpleSequenceExpr
+    return bool(parent.kind.name.endswith("crementExpression") or parent.kind == SyntaxKind.SimpleSequenceExpr)
 
 
 def _leading_reset(scope: Scope, block: Node) -> Node | None:

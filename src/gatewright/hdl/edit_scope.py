@@ -132,14 +132,20 @@ class Scope:
         return [
             node
             for node in self.logic(SyntaxKind.ConditionalStatement)
-            if len(names := self.names(node.predicate)) == 1 and is_reset(*names)
+            if len(names := self.names(node.predicate)) == 1
+            and is_reset(*names)
+            and names <= self.names(self.module.header) | self._edges
         ]
 
     @cached_property
     def timing(self) -> frozenset[str]:
         """Clocks and resets."""
-        edges = [node for node in find(self.module, SyntaxKind.SignalEventExpression) if node.edge.rawText]
-        return frozenset(filter(is_reset, self.signals)).union(*map(self.names, edges))
+        return self._edges.union(filter(is_reset, self.signals))
+
+    @cached_property
+    def _edges(self) -> frozenset[str]:
+        events = find(self.module, SyntaxKind.SignalEventExpression)
+        return frozenset().union(*(self.names(node) for node in events if node.edge.rawText))
 
     def follows_at_once(self, node: Node) -> set[str]:
         """The names whose values depend on `node` with no register between. To read one here would make a loop."""

@@ -13,7 +13,7 @@ from pyslang.syntax import SyntaxKind
 from gatewright.hdl.edit_scope import is_reset
 from gatewright.hdl.lex import tokens
 from gatewright.hdl.processes import Calls, Pace, find_processes
-from gatewright.hdl.reports import LOOPS, Role, callee, find_reports, is_print
+from gatewright.hdl.reports import LOOPS, Role, callee, find_reports, is_print, tests_a_counter
 from gatewright.hdl.rewrite import Edit, rewrite
 from gatewright.hdl.syntax import Node, ancestors, find, has_syntax_errors, names_in, parse, span
 
@@ -49,7 +49,8 @@ def find_marks(text: str) -> tuple[Mark, ...]:
         if report.role in (Role.ALARM, Role.COMPLAINT):
             if report.statement.kind == SyntaxKind.ExpressionStatement:
                 mark("failure", report.statement)
-            if report.check is not None and not any(low <= span(report.check)[0] < high for low, high in timers):
+            timed = any(low <= span(report.statement)[0] < high for low, high in timers)
+            if report.check is not None and not timed and not tests_a_counter(text, report):
                 mark("check", report.check)
     marks[:] = dict.fromkeys(marks)
     for process in find_processes(text, tree.root):
