@@ -27,10 +27,10 @@ from gatewright.tools import icarus
 from gatewright.tools.install import require
 
 FOLDS, RIDGE = 5, 0.3
-FAULTS = ["other_reset", "idle", "unknown", "lint", "unportable"]
+FAULTS = ["outvoted", "other_reset", "idle", "unknown", "lint", "unportable"]
 SIGNS = {"tested": ["support", "believed", "nearly", "met", *FAULTS], "untested": ["support", "met", *FAULTS]}
 CONFIDENCE = ["share", "tested", "passed", "met", "missed", "other_reset", "idle", "unknown", "lint"]
-AT_MOST = {"unportable": -0.2, "reordered": -0.1}  # whatever the data say, the cleaner of two equals wins
+AT_MOST = {"outvoted": -0.3, "unportable": -0.2, "reordered": -0.1}  # whatever the data say, these break a tie
 
 
 def lines(path):

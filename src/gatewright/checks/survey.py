@@ -1,8 +1,7 @@
 """Run many designs for one interface side by side, and tell how each behaves and how far they agree."""
 
-from collections.abc import Sequence
-from functools import reduce
-from operator import or_
+from collections.abc import Iterable, Sequence
+from itertools import pairwise
 from typing import NamedTuple
 
 from msgspec import json
@@ -27,7 +26,7 @@ _FACTS = "facts.json"
 
 
 class Conduct(Record, frozen=True):
-    """How one design behaved. The tuples have an entry for each design of the survey."""
+    """How one design behaved. `satisfies` has an entry for each design of the survey."""
 
     signature: str | None  # None if it is legal, but nothing here can run it
     problem: str | None  # why it is unusable
@@ -36,7 +35,7 @@ class Conduct(Record, frozen=True):
     unknown: float  # the share of its output bits that are x or z
     idle: float  # the share of its output pins that never change, although another design's do
     satisfies: tuple[bool, ...]  # it has the other's value wherever the other has one
-    distance: tuple[float, ...]  # the share of the disputed bits in which it lacks the other's value
+    outvoted: bool  # somewhere it lacks a value that most of the votes agree on
 
     @property
     def portable(self) -> bool:
@@ -78,6 +77,7 @@ class Survey(_SideBySide, frozen=True):
 
     stage = "survey"
 
+    votes: tuple[int, ...]  # how many candidates each design stands for
     seed: int = 0
     opening: tuple[str, ...] = ()  # rows in binary to run first, such as those on which a solver saw two differ
 
@@ -90,11 +90,10 @@ class Survey(_SideBySide, frozen=True):
             responses = self.respond(rows, limits)
         width = len(pins(self.drive.outputs))
         traces = {each.rows: _trace(each.rows, len(rows), width) for each in {r.rows: r for r in responses}.values()}
-        disputed = reduce(or_, (a.lacks(b) for a in traces.values() for b in traces.values())).bit_count()
         moving = frozenset[int]().union(*(each.moving for each in traces.values()))
         others, conduct = [traces[each.rows] for each in responses], []
+        majority = _majority([trace for trace, count in zip(others, self.votes, strict=True) for _ in range(count)])
         for code, response, own in zip(self.designs, responses, others, strict=True):
-            lacking = [own.lacks(other).bit_count() for other in others]
             usable = response.cause in (None, Cause.UNSUPPORTED) or (response.cause is Cause.WATCHDOG and response.rows)
             conduct.append(
                 Conduct(
@@ -104,8 +103,8 @@ class Survey(_SideBySide, frozen=True):
                     warnings=self._warnings(code.text),
                     unknown=1 - own.known.bit_count() / max(1, len(rows) * width),
                     idle=len(moving - own.moving) / max(1, width),
-                    satisfies=tuple(not count for count in lacking),
-                    distance=tuple(count / max(1, disputed) for count in lacking),
+                    satisfies=tuple(not own.lacks(other) for other in others),
+                    outvoted=bool(own.lacks(majority)),
                 )
             )
         return self.found(conduct, responses)
@@ -158,6 +157,19 @@ def _steady(drive: Drive, seed: int, steps: int) -> list[int]:
 def _is_counting(rows: Sequence[str]) -> bool:
     """Whether new outputs still came at the end of the steady run, so that a longer one may show more."""
     return bool(rows) and rows[-1] not in rows[-_COUNT:-2]
+
+
+def _majority(voters: Sequence[_Trace]) -> _Trace:
+    """It has a value wherever more than half of them give the same."""
+
+    def most(masks: Iterable[int]) -> int:
+        at_least = [-1, *[0] * (len(voters) // 2 + 1)]  # for each count, the bits that are set in so many
+        for mask in masks:
+            at_least[1:] = [more | fewer & mask for fewer, more in pairwise(at_least)]
+        return at_least[-1]
+
+    ones = most(each.values for each in voters)
+    return _Trace(ones, ones | most(each.known & ~each.values for each in voters), frozenset())
 
 
 def _trace(rows: Sequence[str], steps: int, width: int) -> _Trace:

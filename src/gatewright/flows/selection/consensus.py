@@ -27,6 +27,7 @@ class Signs(Record, frozen=True):
 
     support: float  # the logarithm of how many others it satisfies; an exact copy counts for less
     share: float  # of all the candidates, those that it satisfies
+    outvoted: bool  # in some step; of designs that each have a different bug, one without any never is
     tested: bool  # some test ran on some design
     believed: float  # the tests that it passes, each weighed by how believable it is
     passed: float
@@ -100,6 +101,7 @@ def signs(field: Field, vectors: Mapping[int, Sequence[Outcome]], misses: Sequen
             Signs(
                 support=math.log(sum(backers) * len(backers)) / 2,
                 share=sum(backers) / (field.size + 1),
+                outvoted=conduct.outvoted,
                 tested=any(each.mark is not Mark.UNBUILT for vector in speakers.values() for each in vector),
                 believed=sum(beliefs[test] for test in passes) / scale,
                 passed=len(passes) / scale,

@@ -43,7 +43,7 @@ class Design(Record, frozen=True):
 
     members: tuple[int, ...]  # their positions among the candidates
     code: Code
-    conduct: Conduct  # its tuples follow the field's designs
+    conduct: Conduct  # its `satisfies` follows the field's designs
     reordered: bool  # its ports are in another order, which a connection by position would not survive
     other_reset: bool  # it is synchronous where the specification says asynchronous, or the reverse
 
@@ -132,7 +132,9 @@ def gather(
         return Field(checker, top, Drive(wanted.ports), [], rejected)
     drives = [find_drive(wanted.ports, contract.inputs, [], [entry.code.text]) for entry in fitting]
     drive = max(drives, key=drives.count)  # one candidate's stray `posedge` must not make a clock for all
-    survey = Survey(tuple(entry.code for entry in fitting), top, drive, contract.seed)
+    survey = Survey(
+        tuple(entry.code for entry in fitting), top, drive, tuple(len(e.members) for e in fitting), contract.seed
+    )
     conduct, designs = _conduct(checker, survey), []
     if prove is None:
         prove = len(candidates) <= _FEW or median(len(tokens(code.text)) for code in survey.designs) > _LARGE_TOKENS
@@ -144,9 +146,7 @@ def gather(
             problem = own.problem.replace(f"{DESIGN}:", "line ")
             rejected |= dict.fromkeys(entry.members, f"it cannot be simulated: {problem}")
             continue
-        own = replace(
-            own, satisfies=tuple(own.satisfies[at] for at in kept), distance=tuple(own.distance[at] for at in kept)
-        )
+        own = replace(own, satisfies=tuple(own.satisfies[at] for at in kept))
         reordered = [port.name for port in entry.interface.ports] != [port.name for port in wanted.ports]
         designs.append(Design(tuple(entry.members), entry.code, own, reordered, _has_other_reset(entry, drive, spec)))
     return Field(checker, top, drive, designs, rejected)

@@ -36,7 +36,9 @@ class Question(Record, frozen=True, kw_only=True):
         if str(value).strip().lower() == OPEN:
             return "x" * self.width
         if (bits := bits_of(str(value), self.width)) is None:
-            raise InputError(f"{value!r} is no value of '{self.output}': give a {self.width}-bit number, or '{OPEN}'")
+            raise InputError(
+                f"{value!r} is no value of '{self.output}': give a number of {self.width} bit(s), or '{OPEN}'"
+            )
         return bits
 
     def example(self, bits: str = "") -> Example:
