@@ -9,6 +9,7 @@ from msgspec import Meta
 from gatewright.agents.asking import Brief, ask, json_in
 from gatewright.core.record import Record, replace
 from gatewright.core.source import Source
+from gatewright.hdl.lex import tokens
 from gatewright.models.exchange import Reply
 from gatewright.models.model import Model
 
@@ -53,24 +54,48 @@ def debug_step(
 def edited(sources: Sequence[Source], blocks: Sequence[tuple[str, str, str]]) -> tuple[Source, ...] | None:
     """Each block is a file's name or nothing, old lines and new lines. None unless all match once and change something.
 
-    Spacing is ignored in the match, and a line that only differs in it stays as the user wrote it.
+    Spacing and comments are ignored in the match, and the user's own stay.
     """
     files = {source.name: source.text.split("\n") for source in sources}
     for name, search, replacement in blocks:
         old, new = (text.strip("\n").split("\n") if text.strip() else [] for text in (search, replacement))
-        wanted = [line.split() for line in old]
+        wanted = [*map(_code, old)]
         places = [
             (lines, start)
             for lines in ([files[name]] if name in files else files.values())
-            for spelt in [[line.split() for line in lines]]
+            for spelt in [[*map(_code, lines)]]
             for start in range(len(lines))
             if wanted and spelt[start : start + len(wanted)] == wanted
         ]
         if len(places) != 1:
             return None
         ((lines, start),) = places
-        own = {" ".join(line.split()): line for line in lines[start : start + len(old)]}
-        indent = lines[start].removesuffix(old[0]) if lines[start].endswith(old[0]) else ""
-        lines[start : start + len(old)] = [own.get(" ".join(line.split()), indent + line) for line in new]
+        lines[start : start + len(old)] = _in_place_of(lines[start : start + len(old)], old[0], new)
     found = tuple(replace(source, text="\n".join(files[source.name])) for source in sources)
     return found if found != tuple(sources) else None
+
+
+def _in_place_of(own: Sequence[str], quoted: str, new: Sequence[str]) -> list[str]:
+    """`quoted` is the first of the user's `own` lines as the model gave it, which shows any lost indentation."""
+    same = {_code(line): line for line in own}
+    indent = _indent(own[0]).removesuffix(_indent(quoted)) if _indent(own[0]).endswith(_indent(quoted)) else ""
+    lines = [same[_code(line)] if [*map(_code, own)].count(_code(line)) == 1 else indent + line for line in new] or [""]
+    for place, line in enumerate(own):
+        if (comment := _comment(line)) and not any(comment.strip() in each for each in lines):
+            place = min(place, len(lines) - 1)
+            lines[place] += "" if _comment(lines[place]) else comment  # the model may have brought it up to date
+    return lines if new or lines[0] else []
+
+
+def _code(line: str) -> str:
+    """Of a line that is only a comment, its words."""
+    return " ".join([token.text for token in tokens(line)] or line.split())
+
+
+def _comment(line: str) -> str:
+    rest = line[max((token.end for token in tokens(line)), default=0) :]
+    return rest if rest.lstrip().startswith("//") else ""
+
+
+def _indent(line: str) -> str:
+    return line.removesuffix(line.lstrip())

@@ -71,16 +71,12 @@ class SetExam(Check, frozen=True):
         expected = tuple(row.replace("z", "x") for row in pair.meant(trial.rows, trial.expected.rows))
         if not expected:
             return self.evidence(Status.UNKNOWN, "the reference did not run")
-        # JSON has no integers this wide.
-        answer = (pair.drive, [f"{row:x}" for row in trial.rows[: len(expected)]], expected)
+        answer = Exam(pair.drive, tuple(trial.rows[: len(expected)]), expected)
         return self.evidence(Status.PASS, f"{len(expected)} steps", artifacts={_ANSWER: json.encode(answer).decode()})
 
 
 def exam_in(evidence: Evidence) -> Exam | None:
-    if _ANSWER not in evidence.artifacts:
-        return None
-    drive, rows, expected = json.decode(evidence.artifacts[_ANSWER], type=tuple[Drive, list[str], tuple[str, ...]])
-    return Exam(drive, tuple(int(row, 16) for row in rows), expected)
+    return json.decode(text, type=Exam) if (text := evidence.artifacts.get(_ANSWER)) else None
 
 
 class Screen(Check, frozen=True):
@@ -119,6 +115,8 @@ class Screen(Check, frozen=True):
         ) as folder:
             while 0 in copies:
                 built = icarus.compile_text(folder, self._program(copies, shared), ["gatewright_screen"], limits)
+                if built.limit:
+                    return {}
                 if built.ok:
                     break
                 # A message that names no copy is about a connection, or a crash; halving loses few good edits.
@@ -127,7 +125,9 @@ class Screen(Check, frozen=True):
             wrong: dict[int, int] = {}
             order, turn = list(copies), 1
             while 0 in copies and (turn < len(order) or not wrong):
-                icarus.simulate(folder, replace(limits, stall=_STALL_SECONDS), plusargs=[f"gatewright_from={turn}"])
+                done = icarus.simulate(
+                    folder, replace(limits, stall=_STALL_SECONDS), plusargs=[f"gatewright_from={turn}"]
+                )
                 seen = folder / "gatewright.txt"
                 results = (
                     [tuple(map(int, line.split())) for line in seen.read_text().splitlines()] if seen.exists() else []
@@ -135,6 +135,8 @@ class Screen(Check, frozen=True):
                 if not results or not results[0][1]:
                     break
                 wrong |= {order[at]: count for at, count in results if count >= 0}
+                if done.limit and icarus.STALLED not in done.limit:
+                    break
                 turn += len(results)  # past the copy that hung
         return wrong
 

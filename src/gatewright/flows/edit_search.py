@@ -1,6 +1,5 @@
 """Repair with no model: try small edits at the suspect lines, and build on those that lessen the failure."""
 
-import heapq
 import time
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
@@ -31,7 +30,8 @@ _RULES: dict[float, tuple[Rule, ...]] = {
 }
 _FAR = 40  # the rank of a line that the tracer does not suspect
 _WHOLE_FILE = 4000  # characters; a longer file is left alone if no suspect is in it
-_MOST_REPAIRS, _MOST_HUNKS = 4, 12
+_MOST_REPAIRS, _MOST_HUNKS, _MOST_CHILDREN = 4, 12, 3
+_NEARLY = 0.6  # the share given to an edit that passes the exam but not the contract
 _AFTER_FIRST = 3  # batches spent on finding a smaller or another repair
 _WHOLE_CHECK = 40  # edits that could be sifted in the time of one assessment
 _SMALL = 3  # tokens; no repair is looked for below this once one is proved
@@ -91,7 +91,7 @@ class EditSearch:
         """`start` compiles, has the right ports, and fails."""
         self._assessor, self._start, self._failure = assessor, start, failure
         self._suspects: Sequence[Suspect] = ()
-        self._seen, self._serials = {start.digest}, count()
+        self._seen, self._serials = set[str](), count()
         self._queue: list[_Node] = []
         self._sieve: Sieve = NoSieve()
         self._left, self._deadline = 0, 0.0
@@ -100,9 +100,8 @@ class EditSearch:
 
     def run(self, most_edits: int, seconds: float, watch: Callable[[int], None]) -> list[Repair]:
         """The repairs that pass the whole contract, the best first."""
-        deadline = min(time.time() + seconds, self._assessor.checker.run.deadline)
         self._suspects = diagnose(self._assessor, self._start).suspects
-        self._deadline = deadline
+        self._deadline = min(time.time() + seconds, self._assessor.checker.run.deadline)
         self._sieve = next(sieve for sieve in self._sieves() if sieve.sift(self._start, ()) is not None)
         self._left = most_edits
         self._explore(watch)
@@ -122,9 +121,11 @@ class EditSearch:
         self._push(self._start, 1)
         root, after_first = self._queue[0], 0
         while self._queue and self._may_go_on() and after_first < _AFTER_FIRST:
-            if self.repairs and root not in self._queue:
+            # Only a single edit can be smaller than a repair, but one that the reference rejects is worth building on.
+            rivals_only = any(each.equivalent is not False for each in self.repairs)
+            if rivals_only and root not in self._queue:
                 break
-            node = root if self.repairs else self._queue[0]
+            node = root if rivals_only else min(self._queue)
             self._queue.remove(node)
             after_first += bool(self.repairs)
             size = self._sieve.batch(node.candidate) * self._assessor.checker.run.settings.workers
@@ -134,7 +135,6 @@ class EditSearch:
                 self._queue.append(node)
                 self._weigh(node, changes)
                 watch(self.tried)
-            heapq.heapify(self._queue)
 
     def _may_go_on(self) -> bool:
         settled = any(each.equivalent and each.size <= _SMALL for each in self.repairs)
@@ -156,12 +156,12 @@ class EditSearch:
                 witness = self._try(candidate) if self._is_worth_trying(candidate) else None
                 if witness and isinstance(self._sieve, ReferenceSieve):
                     self._sieve.learn(witness)
-                    partial.append((0.6, candidate))
+                    partial.append((_NEARLY, candidate))
                     break  # the rest take the harder exam
-        best = sorted(partial, key=lambda entry: entry[0])
-        fresh = (entry for entry in {share: (share, each) for share, each in best[::-1]}.values())
-        for place, (share, candidate) in enumerate(sorted(fresh, key=lambda entry: entry[0])[:3], 1):
-            self._push(candidate, node.stride * place * 1.5 * max(share, 0.4) ** 2)
+        distinct = dict(reversed(partial))  # edits that leave the same share most likely behave alike
+        for place, share in enumerate(sorted(distinct)[:_MOST_CHILDREN], 1):
+            # The less that an edit leaves of the failure, the larger its part of the search.
+            self._push(distinct[share], node.stride * place * 1.5 * max(share, 0.4) ** 2)
 
     def _is_worth_trying(self, candidate: Candidate) -> bool:
         size = distance(self._start, candidate)
@@ -179,9 +179,9 @@ class EditSearch:
         return witness
 
     def _push(self, candidate: Candidate, stride: float) -> None:
-        if not self._queue or candidate.digest not in self._seen:
+        if candidate.digest not in self._seen:
             self._seen.add(candidate.digest)
-            heapq.heappush(self._queue, _Node(stride, next(self._serials), stride, candidate, self._changes(candidate)))
+            self._queue.append(_Node(stride, next(self._serials), stride, candidate, self._changes(candidate)))
 
     def _changes(self, candidate: Candidate) -> Iterator[Change]:
         """The likeliest first: few rivals at their place, and on or near a line that the tracer suspects."""

@@ -117,7 +117,8 @@ class _Job:
     @property
     def _is_open(self) -> bool:
         """An oracle that can judge nothing would not know a repair."""
-        unjudged = self._found.status is Status.UNKNOWN and not self._fails_to_end
+        decisive = self._found.stage("synthesise") if self._found.status is Status.PASS else self._found
+        unjudged = decisive is not None and decisive.status is Status.UNKNOWN and not self._fails_to_end
         return not self._repairs and not unjudged
 
     @property
@@ -130,7 +131,7 @@ class _Job:
     def mend(self) -> None:
         if self._is_open and progress(self._found) < RAN:
             candidate, reasons = mended(self._assessor, self._original)
-            if reasons and progress(found := assess(self._assessor, candidate)) >= progress(self._found):
+            if reasons and progress(found := assess(self._assessor, candidate)) > progress(self._found):
                 self._start, self._found, self._mends, self._method = candidate, found, reasons, "mend"
                 self._report("0.2", "mend", f"{'; '.join(reasons)}: {found.summary}", found.status)
                 self._accept_start()
