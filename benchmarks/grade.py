@@ -33,7 +33,7 @@ from gatewright.hdl.wiring import wiring
 from gatewright.tools import icarus, yosys
 from gatewright.tools.install import require
 
-# mcy at its cheapest: it simulates first, and gives only survivors a bounded search, which proves nothing.
+# mcy at its cheapest: it simulates first, and gives only survivors to ABC, with every register starting at 0.
 MCY_FILES = {
     "config.mcy": """[options]
 size {mutants}
@@ -41,6 +41,7 @@ tags COVERED UNCOVERED NOCHANGE
 [script]
 read_slang --top {top} design.sv
 prep -top {top}
+pmuxtree
 [files]
 design.sv
 [logic]
@@ -60,9 +61,11 @@ iverilog -g2012 -o sim ../../testbench.sv mutated.v 2> compile.log || exit 1
 if timeout 10 vvp -n sim > out && ! grep -qiE 'error|fail' out; then echo 1 PASS; else echo 1 FAIL; fi > output.txt
 """,
     "eq.sh": """bash $SCRIPTS/create_mutated.sh -o mutated.il
-if yosys -q -p 'read_rtlil mutated.il; rename {top} gate; read_rtlil ../../database/design.il; memory; async2sync
-  miter -equiv -flatten {top} gate miter; sat -verify -seq 15 -timeout 5 -set-init-zero -prove trigger 0 miter' 2> log
-then echo 1 PASS; else echo 1 FAIL; fi > output.txt
+yosys -q -p 'read_rtlil mutated.il; rename {top} gate; read_rtlil ../../database/design.il; memory; async2sync
+  miter -equiv -flatten {top} gate miter; hierarchy -top miter; techmap; opt -fast; dffunmap; aigmap
+  setundef -zero -undriven -init; write_aiger -zinit miter.aig' 2> log || exit 1
+if timeout 20 yosys-abc -c 'read miter.aig; dprove -T 5' | grep -q 'are equivalent'; then echo 1 PASS
+else echo 1 FAIL; fi > output.txt
 """,
 }
 
@@ -127,7 +130,8 @@ def mcy(task, folder, args):
     with timed(row, "cpu"):
         for step in ("init", "run"):
             command = [sys.executable, args.mcy, step, *["-j1"] * (step == "run")]
-            said = subprocess.check_output(command, cwd=folder, env={**os.environ, "PATH": ":".join(path)}, text=True)
+            env = {**os.environ, "PATH": ":".join(path)}
+            said = subprocess.run(command, cwd=folder, env=env, capture_output=True, text=True, check=True).stdout
     return {**row, "covered, uncovered, unchanged": said.split()[-3:]}
 
 

@@ -214,3 +214,9 @@ def test_counting_transfers_misses_a_slip_at_wrap_around_that_a_queue_finds(run,
         assert grader.objection(mutants) is None
         fates += [(each.fate, each.why) for each in grader.judge(mutants)]
     assert fates == [(Fate.SURVIVED, UNNOTICED), (Fate.KILLED, None)]
+
+
+def test_the_examples_repeated_byte_passes_one_testbench_and_fails_the_other(write):
+    design = write("repeating.sv", (EXAMPLE / "fifo.sv").read_text().replace("<= din", "<= wr == 3 ? mem[2] : din"))
+    found = [gatewright.check(design, testbench=EXAMPLE / name).status for name in ("counting_tb.sv", "queue_tb.sv")]
+    assert found == ["pass", "fail"]
