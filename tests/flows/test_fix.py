@@ -150,6 +150,12 @@ def test_with_no_repair_nothing_is_delivered(fix):
     assert (result.status, result.design, Path(result.attempt).name) == ("fail", None, "counter.attempt.sv")
 
 
+@pytest.mark.parametrize("text", ["hello world", "module", ") end ;", "module counter(input clk); begin int a; end"])
+def test_text_that_is_no_design_fails(fix, text):
+    result = fix(text, "testbench")
+    assert (result.status, result.design) == ("fail", None)
+
+
 def test_a_testbench_that_checks_nothing_is_not_searched_against(fix, write):
     blind = write("blind.sv", "module tb; wire [3:0] c; wire w; counter dut(1'b0, 1'b0, 1'b0, c, w); endmodule")
     result = fix(WRONG, "testbench", testbench=blind)

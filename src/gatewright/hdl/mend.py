@@ -209,7 +209,7 @@ def _cast(site: _Site) -> Iterator[Mend]:
 
 def _declare_first(site: _Site) -> Iterator[Mend]:
     node = site.within(SyntaxKind.DataDeclaration)
-    if node and span(node)[0] == site.token.start and node.parent.kind == SyntaxKind.SequentialBlockStatement:
+    if node and span(node)[0] == site.token.start and site.within(SyntaxKind.SequentialBlockStatement):
         at, (start, end) = span(node.parent.items[0])[0], span(node)
         named = find(node, SyntaxKind.Declarator)
         declaration = f"{site.spelled(node.type)} " + ", ".join(
