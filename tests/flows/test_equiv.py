@@ -66,6 +66,24 @@ def test_the_testbench_sets_power_up_values(write):
         assert "FAIL: y is 1 but should be 0" in icarus.simulate(folder, Limits()).output
 
 
+def test_a_design_that_icarus_cannot_run_comes_in_a_form_that_it_can(write):
+    from gatewright.tools import icarus
+    from gatewright.tools.process import Limits, scratch
+
+    module = "module m #(W = 2) (input [W-1:0] a, output y); assign y = {}; endmodule"
+    files = write("a.sv", module.format("a inside {1, 5}")), write("b.sv", module.format("a == 1"))
+    artifacts = gatewright.equiv(*files, parameters="W=3").evidence[0].artifacts
+    with scratch() as folder:
+        text = "".join(Path(artifacts[name]).read_text() for name in ("witness.sv", "witness_design.sv"))
+        icarus.compile_text(folder, text, ["gatewright_witness"], Limits())
+        assert "FAIL: y is 1 but should be 0" in icarus.simulate(folder, Limits()).output
+
+
+def test_a_parameter_value_that_breaks_the_reference_is_an_error(write):
+    with pytest.raises(InputError, match=r"W=foo.*undeclared"):
+        gatewright.equiv(write("a.sv", RIGHT), write("b.sv", RIGHT), parameters="W=foo")
+
+
 def test_only_check_may_pass_on_simulation(write):
     design, reference = write("a.sv", DELAYED), write("b.sv", RIGHT)
     found = gatewright.equiv(design, reference)

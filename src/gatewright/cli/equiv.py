@@ -34,6 +34,10 @@ def _details(result: "EquivResult") -> Iterator[str]:
     for evidence in result.evidence:
         yield from map(plain, evidence.excerpt)
         yield from (plain(str(each)) for each in evidence.diagnostics if each.message not in evidence.summary)
-        for title, name in (("waveform", "witness.vcd"), ("testbench", "witness.sv")):
+        for title, name in (
+            ("waveform", "witness.vcd"),
+            ("testbench", "witness.sv"),
+            ("for Icarus", "witness_design.sv"),
+        ):
             if name in evidence.artifacts:
                 yield f"{title:<10} {evidence.artifacts[name]}"

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from gatewright.checks.checker import Checker
 from gatewright.checks.compare.check import AGREEING, Compare
 from gatewright.checks.compile import Compile
+from gatewright.checks.netlist import elaborate
 from gatewright.core.contract import Parameters
 from gatewright.core.errors import InputError
 from gatewright.core.evidence import Basis, Evidence, Status
@@ -32,6 +33,9 @@ def require_sound_reference(checker: Checker, oracle: Oracle) -> None:
     for parameters in oracle.contract.parameters:
         if interface(text, oracle.golden, parameters) is None:
             raise InputError(f"the reference '{oracle.golden}' does not take {describe(parameters)}")
+        errors = elaborate(text, oracle.golden, parameters).errors
+        if errors and not elaborate(text, oracle.golden, {}).errors:
+            raise InputError(f"the reference does not compile with {describe(parameters)}: {errors[0].message}")
 
 
 def compare(checker: Checker, oracle: Oracle, design: Code, top: str, sets: Sequence[Parameters]) -> Evidence:

@@ -84,6 +84,8 @@ def _bits(literal: Node) -> str:
         return str(literal.literal.rawText).lower()
     value = literal.value.value
     digits = "".join(str(value[place]) for place in reversed(range(value.bitWidth)))
+    if not literal.size.rawText and not digits.lower().strip("x"):  # it fills a word of any width
+        return "'x"
     return f"{value.bitWidth}'{'s' * value.isSigned}b{digits}".lower()
 
 

@@ -46,6 +46,20 @@ def races(design: Elaboration) -> list[Diagnostic]:
     return list(found.values())
 
 
+def never_woken(design: Elaboration) -> list[Diagnostic]:
+    """An `always @*` waits for a change before it first runs, and gets none if it reads only what it assigns."""
+    found = []
+    for block in (each for instance in design.instances for each in members(instance.body, SymbolKind.ProceduralBlock)):
+        if block.body.kind == StatementKind.Timed and block.body.timing.kind == TimingControlKind.ImplicitEvent:
+            written = {variable for each in _assignments(block.body) for variable in targets(each.left)}
+            start, end = span(block.body)
+            read = [*reads(block.body), *(each.symbol for each in find(block.body, ExpressionKind.HierarchicalValue))]
+            if written and all(each in written or start <= each.location.offset < end for each in read):
+                text = "this always @* reads no signal, so simulation never runs it; use assign or always_comb"
+                found.append(Diagnostic("warning", text, *design.place(block.location), "sensitivity"))
+    return found
+
+
 def poison_old_values(text: str, top: str) -> str:
     """Begin each combinational process by setting to x the variables that it might read before it has assigned them.
 

@@ -23,7 +23,9 @@ def subjects(*bodies):
 
 def test_many_designs_share_one_run(monkeypatch):
     runs, simulate = [], bench.icarus.simulate
-    monkeypatch.setattr(bench.icarus, "simulate", lambda *arguments: runs.append(1) or simulate(*arguments))
+    monkeypatch.setattr(
+        bench.icarus, "simulate", lambda *arguments, **options: runs.append(1) or simulate(*arguments, **options)
+    )
     designs = subjects(
         "assign y = a + b;", "assign y = b ? a + 1 : a;", "assign y = a | b;", "assign y = {1'bz, 1'bx};"
     )

@@ -21,6 +21,24 @@ EQUAL = {
     "written x": (LOGIC, "assign y = a;", "assign y = b ? a : 1'bx;"),
     "written x in a parameter": (LOGIC, "assign y = a;", "localparam DC = 'x; assign y = b ? a : DC;"),
     "written x through a register": (CLOCKED, FLOP, "always @(posedge clk) y <= b ? a : 'x;"),
+    "written x that spoils a sum": (
+        LOGIC,
+        "assign y = a ^ s[0];",
+        "wire [1:0] t = b ? s : 'x; assign y = ^(t + a) ^ s[1] ^ a & s[0];",
+    ),
+    "written x wider than an integer": (LOGIC, "assign y = a;", "wire [39:0] t = b ? {40{a}} : 'bx; assign y = t[39];"),
+    "written x nearly everywhere": (LOGIC, "assign y = a;", f"assign y = {RARE} ? a : 'x;"),
+    "translate_off around what only watches": (
+        CLOCKED,
+        f"{FLOP} /* synthesis translate_off */ always @(posedge clk) if (b) $display(a); /* synthesis translate_on */",
+        FLOP,
+    ),
+    "word that is never written or read": (
+        CLOCKED,
+        "reg m [1:3]; always @(posedge clk) if (k[1:0]) m[k[1:0]] <= a; assign y = k[3:2] ? m[k[3:2]] : 0;",
+        "reg m [0:3]; always @(posedge clk) if (k[1:0]) m[k[1:0]] <= a; assign y = k[3:2] ? m[k[3:2]] : 0;",
+    ),
+    "commuted product": (LOGIC, "assign y = ^(k[31:16] * k[15:0]);", "assign y = ^(k[15:0] * k[31:16]);"),
     "x that cannot be reached": (LOGIC, "assign y = a | !a ? b : 'x;", "assign y = b;"),
     "x on both sides by accident": (LOGIC, "wire [2:0] v = k; assign y = v[s];", "wire [2:0] w = k; assign y = w[s];"),
     "casez and casex": (
@@ -76,6 +94,11 @@ EQUAL = {
 
 DIFFERENT = {
     "x in the design": (LOGIC, f"assign y = {RARE} ? 1'bx : a;", "assign y = a;"),
+    "beside a written x that spoils a sum": (
+        LOGIC,
+        f"assign y = ^(s + a) ^ b & {RARE};",
+        "wire [1:0] t = b ? s : 'x; assign y = ^(t + a);",
+    ),
     "x that would cancel": (LOGIC, f"wire t = {RARE} ? 1'bx : 0; assign y = t ^ t ^ a;", "assign y = a;"),
     "x that spoils a sum": (
         LOGIC,
@@ -178,6 +201,37 @@ UNPROVED = {
         f"reg q; always @(posedge clk) q <= q ^ !{RARE}; assign y = a & q;",
         TOGGLE.format("q"),
         "nothing initialises",
+    ),
+    "nothing but a written x": (LOGIC, "assign y = a;", "assign y = 'x;", "never gave 'y' a value"),
+    "word that is read but never written": (
+        CLOCKED,
+        "reg m [1:3]; always @(posedge clk) if (k[1:0]) m[k[1:0]] <= a; assign y = k[3:2] ? m[k[3:2]] : 0;",
+        "reg m [0:3]; always @(posedge clk) if (k[1:0]) m[k[1:0]] <= a; assign y = m[k[3:2]];",
+        "power-up value",
+    ),
+    "process that nothing wakes": (
+        LOGIC,
+        f"reg [1:0] t; always @* for (int i = 0; i < 2; i++) t[i] = 1; assign y = {RARE} ? t[0] : 1;",
+        "assign y = 1;",
+        "never runs it",
+    ),
+    "translate_off around half a statement": (
+        LOGIC,
+        "always @* begin y = a; if (0) /* synthesis translate_off */ $display; /* synthesis translate_on */ y = b; end",
+        "assign y = b;",
+        "translate_off",
+    ),
+    "unique case that breaks its promise": (
+        LOGIC,
+        f"always @* begin y = a; unique case ({RARE}) 0: y = a; endcase end",
+        "assign y = a;",
+        "unique or priority",
+    ),
+    "sign that Icarus loses": (
+        LOGIC,
+        "typedef logic signed [1:0] n; struct packed {n [1:0] f;} t; assign t = {s, s}; assign y = t.f[1] < 0;",
+        "assign y = s[1];",
+        "read this code differently",
     ),
     "two drivers": (
         LOGIC,
@@ -295,6 +349,17 @@ def test_difference_beyond_the_solver_is_found_by_counting(compare):
     assert len(witness_of(found).steps) > 800
 
 
+def test_registers_move_across_a_multiplier(compare):
+    ports = "input clk, input [15:0] a, b, output logic [31:0] y"
+    before = "reg [15:0] p, q; always @(posedge clk) begin {p, q} <= {a, b}; y <= p * q; end"
+    after = "reg [31:0] m; always @(posedge clk) begin m <= a * b; y <= m; end"
+    assert compare(ports, before, after).status == "pass"
+
+
+def test_rules_that_stop_the_clock_prove_nothing(compare):
+    assert compare(CLOCKED, "always @(posedge clk) y <= !a;", FLOP, assume="!clk").status == "unknown"
+
+
 def test_running_out_of_time_is_not_a_proof(compare):
     counter = "reg [31:0] n; always @(posedge clk) n <= rst ? 0 : n + a; assign y = n[31];"
     found = compare(CLOCKED, "assign y = 0;", counter, proof=0.2)
@@ -320,6 +385,26 @@ LEGAL = {
     "hold": (LOGIC, "assign y = a;", f"assign y = {RARE} ? a : b;", {"hold": "k=32'h5eed_c0de"}),
     "one-hot": (LOGIC, "assign y = s[0];", "assign y = !s[1];", {"one_hot": "s"}),
     "expression": (LOGIC, "assign y = a;", f"assign y = {RARE} ? a : b;", {"assume": f"{RARE} || a == b && s == 3"}),
+    "expression that Icarus cannot run": (
+        LOGIC,
+        "assign y = s[0];",
+        "assign y = !s[1];",
+        {"assume": "s inside {1, 2}"},
+    ),
+    "$onehot": (LOGIC, "assign y = s[0];", "assign y = !s[1];", {"assume": "$onehot(s) && $onehot0({a, b})"}),
+    "constants of the reference": (
+        LOGIC,
+        "assign y = 0;",
+        "localparam N = 3; enum {A, B} e; assign y = s == N || s == B;",
+        {"assume": "s < N && s != B"},
+    ),
+    "word of a port": ("input [1:0][3:0] v, output y", "assign y = 0;", "assign y = v[1][3];", {"assume": "v[1] < 8"}),
+    "field of a port": (
+        "input struct packed {logic signed [2:0] n; logic [0:1] u;} v, output y",
+        "assign y = 0;",
+        "assign y = v[4] | v[1];",
+        {"assume": "v.n >= 0 && !v.u[0]"},
+    ),
     "expression over an output": (
         CLOCKED,
         "always @(posedge clk) y <= !rst && (y ^ a);",
@@ -335,6 +420,12 @@ def test_equal_only_on_legal_inputs(compare, case):
     *pair, rules = LEGAL[case]
     assert compare(*pair).status == "fail"
     assert compare(*pair, **rules).summary == "proved equivalent on legal inputs"
+
+
+@pytest.mark.parametrize("rules", [{"assume": "v[1] == 0"}, {"one_hot": "v"}])
+def test_rules_see_all_of_a_port_with_several_dimensions(compare, rules):
+    reference = "assign y = v[0][1] && !v[1] && !v[0][0];" if "assume" in rules else "assign y = v[1][2] && !v[0];"
+    assert compare("input [1:0][3:0] v, output y", "assign y = 0;", reference, **rules).status == "fail"
 
 
 def test_trace_is_legal(compare):

@@ -18,6 +18,7 @@ class Aig:
 
     def __init__(self) -> None:
         self.next: dict[Literal, Literal] = {}  # of each latch
+        self.products: set[tuple[Literal, ...]] = set()  # the operands of each multiplier so far
         self._operands: list[tuple[Literal, Literal] | None] = [None]
         self._gates: dict[tuple[Literal, Literal], Literal] = {}
 
@@ -60,6 +61,27 @@ class Aig:
         while len(level) > 1:
             level = [*map(self.either, level[::2], level[1::2]), *level[len(level) & ~1 :]]
         return level[0]
+
+    def skip(self, cone: "Cone", steps: int) -> Literal:
+        """A signal that can be 1 just if the root of `cone` can. Its first step takes in `steps` more of the cone's."""
+        state, early = [FALSE] * len(cone.next), FALSE
+        for _ in range(steps):
+            root, state = self._copy(cone, state)
+            early = self.either(early, root)
+        started, latches = self.latch(), [self.latch() for _ in state]
+        root, state = self._copy(cone, [self.choose(started, *pair) for pair in zip(state, latches, strict=True)])
+        self.next |= {started: TRUE, **dict(zip(latches, state, strict=True))}
+        return self.either(root, self.both(started ^ 1, early))
+
+    def _copy(self, cone: "Cone", state: Sequence[Literal]) -> tuple[Literal, list[Literal]]:
+        """The root and the next state, after one step with new inputs."""
+        copies = [FALSE, TRUE]
+        for source in (*(self.input() for _ in cone.inputs), *state):
+            copies += (source, source ^ 1)
+        for a, b in cone.gates:
+            gate = self.both(copies[a], copies[b])
+            copies += (gate, gate ^ 1)
+        return copies[cone.roots[0]], [copies[literal] for literal in cone.next]
 
     def cone(self, roots: Sequence[Literal]) -> "Cone":
         """All that `roots` depend on, now or through latches."""

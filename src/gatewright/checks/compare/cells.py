@@ -172,7 +172,9 @@ class Logic:
         return self._add([self.aig.differ(bit, when) for bit in a], [FALSE] * len(a), when)[:-1]
 
     def _multiply(self, a: Plain, b: Plain) -> Plain:
-        b, a = sorted((a, b))  # so that a * b and b * a are one circuit, which no solver would find out
+        if max(a) <= TRUE or (*b, *a) in self.aig.products:  # no solver would find out that a * b is b * a
+            a, b = b, a
+        self.aig.products.add((*a, *b))
         total = [FALSE] * len(a)
         for place, select in enumerate(b):
             total[place:] = self._add(total[place:], [self.aig.both(select, bit) for bit in a[: len(a) - place]])[:-1]

@@ -13,7 +13,7 @@ from gatewright.checks.compare.pair import Pair, Trial
 from gatewright.checks.compare.prove import Finding, Outcome, Prover
 from gatewright.checks.compare.stimulus import marathon, stimulus
 from gatewright.checks.compare.witness import Witness
-from gatewright.checks.netlist import specialised
+from gatewright.checks.netlist import NotLoweredError, lower, specialised
 from gatewright.core.contract import InputRules, Parameters
 from gatewright.core.errors import InputError
 from gatewright.core.evidence import Cause, Diagnostic, Evidence, Figure, Limits, Status
@@ -21,9 +21,10 @@ from gatewright.core.record import replace
 from gatewright.core.source import Code
 from gatewright.hdl.dont_care import writes_z
 from gatewright.hdl.interface import Interface, describe, differences, interface
-from gatewright.hdl.lex import tokens
+from gatewright.hdl.lex import tokens, words
 from gatewright.hdl.syntax import has_syntax_errors, outline, rename_modules
 from gatewright.hdl.unit import DESIGN, REFERENCE, SourceError
+from gatewright.hdl.wiring import Use
 from gatewright.tools import icarus, yosys
 from gatewright.tools.install import Package
 
@@ -128,12 +129,38 @@ class _Comparison:
             if found := found or self._prove(pair.limits.proof - _FIRST_SECONDS):
                 return found
         proved = self._outcome is Outcome.EQUAL and not unsure
+        if proved and self._prover and not any(row.strip("x") for row in self._seen):
+            proved = self._prover.compares_anything()
         return self._passed("proved equivalent") if proved else self._unproved(unsure)
 
     def _simulate(self, rows: Sequence[int]) -> Evidence | None:
         trial = self._pair.simulate(rows)
         self._seen += trial.expected.rows
-        return self._failed(self._shorten(trial)) if trial.witness else self._trouble(trial)
+        if not trial.witness:
+            return self._trouble(trial)
+        trial = self._shorten(trial)
+        return self._misread(trial) or self._failed(trial)
+
+    def _misread(self, trial: Trial) -> Evidence | None:
+        """Icarus has faults too: a difference that a proof denies, and no x or glitch explains, decides nothing."""
+        pair, witness = self._pair, trial.witness
+        if not witness or witness.shortest or not self._prover:
+            return None
+        last = witness.steps[-1]
+        if any(last.design[name].strip("01") for name in witness.outputs) or pair.can_glitch:
+            return None
+        if doubts(pair.design) or doubts(pair.reference):
+            return None
+        if self._outcome is Outcome.UNDECIDED:
+            self._outcome = self._prover.decide(min(_FIRST_SECONDS, pair.limits.proof)).outcome
+        if self._outcome is not Outcome.EQUAL:
+            return None
+        return self._check.evidence(
+            Status.UNKNOWN,
+            f"Icarus and Yosys read this code differently: the circuits are equal, but in Icarus {witness.sentence()}",
+            cause=Cause.UNSUPPORTED,
+            excerpt=tuple(witness.table()),
+        )
 
     def _prove(self, seconds: float) -> Evidence | None:
         limits = self._pair.limits
@@ -152,6 +179,9 @@ class _Comparison:
             if trouble := self._trouble(trial):
                 return trouble
             undefined = self._pair.undefined(trial)
+            if undefined and self._pair.spread_dont_cares():
+                self._prover = self._pair.prover(allow_undefined=self._prover.allows_undefined)
+                return self._solve(ask)
             texts = (self._pair.design.code.text, self._pair.reference.code.text)
             alike = undefined and all(same for _, same in undefined) and not any(map(writes_z, texts))
             if alike and not self._prover.allows_undefined:
@@ -218,7 +248,7 @@ class _Comparison:
         rules = self._check.rules
         limited = replace(rules, clocks=()) != InputRules()
         summary += " on legal inputs" * limited + self._in_force
-        if self._prover and self._prover.stuck:
+        if self._prover and self._prover.starts_equal:
             summary += ", if matching registers that nothing initialises start equal"
         return self._check.evidence(Status.PASS, summary, engine="abc", excerpt=tuple(self._pair.drive.describe()))
 
@@ -240,8 +270,17 @@ class _Comparison:
                 "witness.json": json.encode(witness).decode(),
                 "witness.vcd": witness.waveform(),
                 "witness.sv": witness.testbench(self._pair.drive, self._check.top),
+                **(self._lowered() if trial.actual.lowered else {}),
             },
         )
+
+    def _lowered(self) -> dict[str, str]:
+        """The design in a form that Icarus can run with the witness's testbench."""
+        check = self._check
+        try:
+            return {"witness_design.sv": lower(check.design, [Use(check.top, check.parameters)], self._pair.limits)}
+        except NotLoweredError:
+            return {}
 
     def _unproved(self, unsure: Sequence[Diagnostic]) -> Evidence:
         pair, outcome, objection, seen = self._pair, self._outcome, self._objection, self._seen
@@ -250,7 +289,10 @@ class _Comparison:
             if not objection and not any(row[port.name].strip("x") for row in rows):
                 objection = f"the reference never gave '{port.name}' a value in simulation"
         if objection:
-            objection += f": {unsure[0].sentence}" if unsure and objection is _NOT_SHOWN else ""
+            if objection is _NOT_SHOWN and unsure:
+                objection += f": {unsure[0].sentence}"
+            elif objection is _NOT_SHOWN and {"unique", "priority"} & words(pair.design.code.text):
+                objection += "; look for a unique or priority case in the design that matches no item, or several"
             return self._check.evidence(
                 Status.UNKNOWN, objection + self._scope, cause=Cause.UNSUPPORTED, diagnostics=tuple(unsure)
             )

@@ -2,6 +2,8 @@
 
 from collections.abc import Sequence
 
+from pyslang import LiteralBase
+from pyslang.ast import SymbolKind
 from pyslang.parsing import TokenKind
 from pyslang.syntax import SyntaxKind
 
@@ -14,11 +16,13 @@ from gatewright.core.templates import render
 from gatewright.hdl.elaborate import Elaboration
 from gatewright.hdl.interface import Interface
 from gatewright.hdl.lex import tokens, words
-from gatewright.hdl.syntax import find, has_syntax_errors, parse
+from gatewright.hdl.rewrite import Edit, rewrite
+from gatewright.hdl.syntax import Node, find, has_syntax_errors, parse, span
 
 TOP = "gatewright_legal"
 
 _FUNCTIONS = frozenset({"$onehot", "$onehot0", "$countones", "$signed", "$unsigned", "$clog2", "$bits"})
+_COUNTS = {"$onehot": "(1 == $countones", "$onehot0": "(1 >= $countones"}  # Yosys knows only the long form
 _TRIES = 12
 
 
@@ -54,16 +58,25 @@ def monitor(drive: Drive, interface: Interface, reference: str, circuits: Sequen
         return None
     if len(drive.clocks) != 1 and (vague := next((each for each in rules.handshakes if not each.clock), None)):
         raise InputError(f"name the clock of the handshake, as in {vague.valid}:{vague.ready}@CLOCK")
-    used = {word for expression in rules.assumptions for word in words(expression)}
+    used = {t.name: t.text for each in rules.assumptions for t in tokens(each) if t.kind is TokenKind.Identifier}
     declared = Elaboration(reference, [interface.name])
-    # An expression numbers the bits of a port as the reference does.
-    ranges = {port.name: port.type.fixedRange for port in declared.instances[0].body.portList}
+    body = declared.instances[0].body
+    # An expression sees the ports' types, and the constants, as the reference declares them.
+    typedefs: list[str] = []
+    types = {port.name: _spelt(port.type, typedefs) for port in body.portList if port.name in used}
+    constants = {
+        name: symbol.value.value.toString(LiteralBase.Binary, True)
+        for name, spelling in used.items()
+        if (symbol := body.lookupName(spelling))
+        if symbol.kind in (SymbolKind.Parameter, SymbolKind.EnumValue) and symbol.type.isIntegral
+    }
     text = render(
         "checks/compare/templates/legal.sv.j2",
         drive=drive,
-        ranges=ranges,
+        types=types,
+        typedefs=typedefs,
         edges=edges,
-        parameters={name: value for name, value in interface.parameters.items() if name in used},
+        constants=constants | {name: value for name, value in interface.parameters.items() if name in used},
     )
     for error in Elaboration(text, [TOP]).errors:
         raise InputError(f"--assume: {error.message}")
@@ -74,7 +87,29 @@ def monitor(drive: Drive, interface: Interface, reference: str, circuits: Sequen
         *(Rule(drive.mask(each.valid, *each.payload) & data, 0) for each in rules.handshakes),
         *([Rule(drive.mask(*(reset.name for reset in rules.resets)), 0)] if edges else []),
     ]
-    return Monitor(text, masks)
+    return Monitor(_counting_ones(text), masks)
+
+
+def _spelt(kind: Node, typedefs: list[str]) -> str:
+    """A packed type, without the names that only the reference knows. Those that it needs join `typedefs`."""
+    kind, signing = kind.canonicalType, " signed" * kind.isSigned
+    dimension = f"[{kind.fixedRange.left}:{kind.fixedRange.right}]"
+    if kind.isPackedArray and kind.elementType.bitWidth > 1:
+        typedefs.append(_spelt(kind.elementType, typedefs))
+        return f"gatewright_type{len(typedefs)} {dimension}"
+    if kind.isStruct or kind.isPackedUnion:
+        fields = (f"{_spelt(each.type, typedefs)} \\{each.name} ;" for each in kind if each.kind == SymbolKind.Field)
+        return f"{'struct' if kind.isStruct else 'union'} packed{signing} {{{' '.join(fields)}}}"
+    return f"logic{signing} {dimension}"
+
+
+def _counting_ones(text: str) -> str:
+    tree, edits = parse(text), []
+    for call in find(tree.root, SyntaxKind.InvocationExpression):
+        (start, middle), (_, end) = span(call.left), span(call)
+        if long := _COUNTS.get(text[start:middle]):
+            edits += [Edit(start, middle, long), Edit(end, end, ")")]
+    return rewrite(text, edits)
 
 
 def _validate_expression(expression: str) -> None:

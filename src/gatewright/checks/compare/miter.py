@@ -27,20 +27,28 @@ class Circuits(NamedTuple):
     design: Circuit | None
     references: Sequence[Circuit]  # two if it has a written x, which is 0 in one of them and 1 in the other
     legal: Circuit | None = None
+    unfilled: Circuit | None = None  # the reference with its written x's, if all that they spoil is a don't-care
 
 
 class Miter:
     def __init__(
-        self, circuits: Circuits, drive: Drive, equal: Collection[str] = (), *, allow_undefined: bool = False
+        self,
+        circuits: Circuits,
+        drive: Drive,
+        equal: Collection[str] = (),
+        arbitrary: Collection[Pin] = (),
+        *,
+        allow_undefined: bool = False,
     ) -> None:
-        """The reference's variables named in `equal` start as their matches in the design do.
+        """The reference's variables named in `equal` start as their matches in the design do, and its bits in
+        `arbitrary` at any value.
 
         With `allow_undefined`, the design is to be x where the reference has an x that nobody wrote. With no design,
         one step is one row of a trace.
         """
         self.aig = aig = Aig()
         self._drive = drive
-        design, references, legal = circuits
+        design, references, legal, unfilled = circuits
         self._started = aig.latch()
         aig.next[self._started] = TRUE
         every = [circuit for circuit in (design, *references, legal) if circuit]
@@ -54,8 +62,12 @@ class Miter:
         }
         starts = {(r.variable, r.place): _initial(r)[0] for r in (design.registers if design else ())} | self._free
         self.matches = _matches(references[0], design) if design else {}
+        anything = {pin: aig.input() for pin in sorted(arbitrary)}
+        self.unwritten: set[Pin] = set()  # the reference's bits that `stuck` never saw get a value
 
         def reference_start(register: Register) -> Bit:
+            if value := anything.get((register.variable, register.place)):
+                return value, FALSE
             match = starts.get((self.matches.get(register.variable, ""), register.place))
             if register.initial != "x" or match is None:
                 return _initial(register)
@@ -67,14 +79,16 @@ class Miter:
         expected = {pin: _agreed(aig, [run.outputs[pin] for run in runs]) for pin in runs[0].outputs}
         driven = {pin: _agreed(aig, [run.driven[pin] for run in runs]) for pin in expected}
         self.compared = {pin: aig.either(expected[pin][1], driven[pin][1]) ^ 1 for pin in expected}
+        loose = self._run(references[0], reference_start).outputs if allow_undefined or unfilled else {}
+        for pin, (_, unknown) in self._run(unfilled, reference_start).outputs.items() if unfilled else ():
+            self.compared[pin] = aig.both(self.compared[pin], aig.either(unknown ^ 1, loose[pin][1]))
         self.differs = FALSE
         if design:
             actual = self._run(design, lambda r: (starts[r.variable, r.place], FALSE))
-            loose = self._run(references[0], reference_start).outputs if allow_undefined else {}
             wrong = []
             for pin, (value, unknown) in actual.outputs.items():
                 other = aig.either(unknown, aig.differ(value, expected[pin][0]))
-                other = aig.choose(loose.get(pin, ZERO)[1], other, unknown ^ 1)
+                other = aig.choose(loose[pin][1], other, unknown ^ 1) if allow_undefined else other
                 floats = aig.either(actual.driven[pin][1], aig.differ(actual.driven[pin][0], driven[pin][0]))
                 wrong.append(aig.both(self.compared[pin], aig.either(floats, aig.both(driven[pin][0], other))))
             self.differs = aig.any(wrong)
@@ -88,6 +102,7 @@ class Miter:
             aig.next = {latch: aig.choose(self.legal, latch, value) for latch, value in aig.next.items()}
         self.differs = aig.both(self.legal, self.differs)
         self.race = aig.both(self.legal, aig.any(run.race for run in runs))
+        self.compares = aig.both(self.legal, aig.any(self.compared.values()))
         self.goes_on = aig.both(self.legal, self._started)
 
     def _connect(self, level_sensitive: bool) -> None:
@@ -117,7 +132,7 @@ class Miter:
 
         Each comes with whether some of it got a value, as in a memory too large to be filled in those runs.
         """
-        unknown = [(register.variable, literal) for register, literal in self._unknown if literal != FALSE]
+        unknown = [((r.variable, r.place), literal) for r, literal in self._unknown if literal != FALSE]
         if not any(register.initial == "x" for register, _ in self._unknown):
             return {}
         cone = self.aig.cone([literal for _, literal in unknown])
@@ -132,14 +147,15 @@ class Miter:
             ]
             values, state = cone.step(inputs, state, lanes)
             best, stuck = lanes, set()
-            for value, (name, _) in sorted(zip(values, unknown, strict=True), key=lambda pair: pair[0].bit_count()):
+            for value, ((name, _), _) in sorted(zip(values, unknown, strict=True), key=lambda at: at[0].bit_count()):
                 if best & ~value:
                     best &= ~value
                 else:
                     stuck.add(name)
             if not stuck:
                 break
-        written = {name for value, (name, _) in zip(values, unknown, strict=True) if value != lanes}
+        self.unwritten = {pin for value, (pin, _) in zip(values, unknown, strict=True) if value == lanes}
+        written = {pin[0] for pin, _ in unknown if pin not in self.unwritten}
         return {name: name in written for name in stuck}
 
     def trace(self, frames: Sequence[Frame]) -> tuple[list[int], PowerUp]:

@@ -1,6 +1,6 @@
 """Read a design into a circuit, and say where that circuit might not behave as the source simulates."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
 from pyslang.syntax import SyntaxKind
 
@@ -16,8 +16,8 @@ from gatewright.hdl.dont_care import as_simulated, fill_dont_cares, unknown_item
 from gatewright.hdl.hazards import hazards
 from gatewright.hdl.interface import Port
 from gatewright.hdl.lex import line_of, tokens
-from gatewright.hdl.races import poison_old_values, races
-from gatewright.hdl.syntax import find, parse, span
+from gatewright.hdl.races import never_woken, poison_old_values, races
+from gatewright.hdl.syntax import Node, find, parse, span
 from gatewright.hdl.unit import SourceError
 from gatewright.tools import yosys
 from gatewright.tools.process import scratch
@@ -27,7 +27,13 @@ _SIDE_EFFECTS = ("$sscanf", "$sformat", "$swrite", "$value$plusargs", "$deposit"
 _ASSERTIONS = (SyntaxKind.ActionBlock, SyntaxKind.ImmediateAssertStatement, SyntaxKind.ImmediateAssumeStatement)
 _WRITES = [kind for kind in SyntaxKind if kind.name.endswith(("AssignmentExpression", "crementExpression"))]
 _MAX_NETLIST_MB = 64
-_HIDDEN = "/* synthesis translate_off */"
+_HIDDEN, _SHOWN = "/* synthesis translate_off */", "/* synthesis translate_on */"
+_WATCHERS = (
+    *(SyntaxKind.AlwaysBlock, SyntaxKind.AlwaysCombBlock, SyntaxKind.AlwaysFFBlock, SyntaxKind.InitialBlock),
+    *(SyntaxKind.ConcurrentAssertionMember, SyntaxKind.PropertyDeclaration, SyntaxKind.ImmediateAssertStatement),
+    *(SyntaxKind.ConditionalStatement, SyntaxKind.ExpressionStatement),
+)
+_LISTS = (SyntaxKind.ModuleDeclaration, SyntaxKind.GenerateBlock, SyntaxKind.SequentialBlockStatement)
 
 
 def design_circuit(design: Subject, ports: Sequence[Port], limits: Limits) -> Circuit:
@@ -41,11 +47,16 @@ def reference_circuits(reference: Subject, ports: Sequence[Port], limits: Limits
     return [_circuit(reference, text, ports, limits) for text in texts]
 
 
+def unfilled_circuit(reference: Subject, ports: Sequence[Port], limits: Limits) -> Circuit:
+    """With its don't-cares left as x. Raises Unmodelled."""
+    return _circuit(reference, as_simulated(reference.code.text, keep_hints=False), ports, limits)
+
+
 def doubts(subject: Subject) -> list[Diagnostic]:
     """A proof about the circuit counts for the source only if there are none."""
     text = subject.code.text
     design = elaborate(text, subject.top, {}, subject.file)
-    found = [*hazards(design), *races(design)]
+    found = [*hazards(design), *races(design), *never_woken(design)]
     dropped = [(token.start, token.name) for token in tokens(text) if token.name.startswith(_SIDE_EFFECTS)]
     tree = parse(text)
     calls = [each for each in find(tree.root, SyntaxKind.ExpressionStatement) if text[span(each)[0]] == "$"]
@@ -54,11 +65,35 @@ def doubts(subject: Subject) -> list[Diagnostic]:
             dropped.append((span(node)[0], "this statement, which assigns a variable"))
     dropped += [(offset, "this case item, which only an x or z matches") for offset in unknown_items(text)]
     dropped += [(token.start, "wait") for token in tokens(text) if token.text == "wait"]
-    dropped += [(text.index(_HIDDEN), "what follows translate_off")] if _HIDDEN in text else []
+    dropped += [(offset, "what follows translate_off") for offset in _hidden_logic(text)]
     return found + [
         Diagnostic("warning", f"synthesis leaves out {what}", subject.file, line_of(text, offset))
         for offset, what in dropped
     ]
+
+
+def _hidden_logic(text: str) -> Iterator[int]:
+    """Each `translate_off` that hides anything but whole statements and processes which only watch the design."""
+    tree = parse(text)
+    watchers = [span(node) for node in find(tree.root, *_WATCHERS) if _HIDDEN in text and _only_watches(text, node)]
+    end = 0
+    while (start := text.find(_HIDDEN, end)) >= 0:
+        end = start + len(text[start:].partition(_SHOWN)[0])
+        whole = [range(first, last) for first, last in watchers if start <= first and last <= end]
+        if any(start <= token.start < end and not any(token.start in each for each in whole) for token in tokens(text)):
+            yield start
+
+
+def _only_watches(text: str, node: Node) -> bool:
+    statements = find(node, SyntaxKind.ExpressionStatement)
+    calls = find(node, SyntaxKind.InvocationExpression)
+    return (
+        node.parent.kind in _LISTS
+        and not find(node, *_WRITES, SyntaxKind.DisableStatement, SyntaxKind.JumpStatement, SyntaxKind.ReturnStatement)
+        and all(
+            text[span(each)[0]] == "$" and "$readmem" not in text[slice(*span(each))] for each in statements + calls
+        )
+    )
 
 
 def _circuit(subject: Subject, text: str, ports: Sequence[Port], limits: Limits) -> Circuit:
@@ -81,5 +116,6 @@ def _circuit(subject: Subject, text: str, ports: Sequence[Port], limits: Limits)
             return circuit
     if done.limit:
         raise Unmodelled(f"Yosys {done.limit}")
-    found = next(iter(yosys.errors(done.output)), Diagnostic("error", "it crashed"))
+    errors = (each for each in yosys.errors(done.output) if not each.message.startswith(("Abort ", "Assert ")))
+    found = next(errors, Diagnostic("error", "it crashed"))
     raise Unmodelled(replace(found, message=f"Yosys cannot read it: {found.message}").sentence)

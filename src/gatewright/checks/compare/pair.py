@@ -2,6 +2,7 @@
 
 import time
 from collections.abc import Iterable, Sequence
+from contextlib import suppress
 from functools import cached_property
 
 from gatewright.checks.compare import legal
@@ -10,15 +11,17 @@ from gatewright.checks.compare.bench import Monitor, Response, Setup, Subject, a
 from gatewright.checks.compare.circuit import Circuit
 from gatewright.checks.compare.drive import find_drive, pins
 from gatewright.checks.compare.miter import Circuits, Miter, PowerUp
-from gatewright.checks.compare.model import design_circuit, reference_circuits
+from gatewright.checks.compare.model import design_circuit, reference_circuits, unfilled_circuit
 from gatewright.checks.compare.prove import Prover
 from gatewright.checks.compare.witness import Witness, register_values, steps
+from gatewright.checks.netlist import NotLoweredError, lower
 from gatewright.core.contract import InputRules
 from gatewright.core.errors import InputError
 from gatewright.core.evidence import Limits
 from gatewright.core.record import Record, replace
 from gatewright.core.source import Code
 from gatewright.hdl.interface import Interface
+from gatewright.hdl.wiring import Use
 
 _USUAL_SIZE = 1000
 
@@ -56,9 +59,12 @@ class Pair:
         self.drive = find_drive(interface.ports, rules, read, unread)
         self._monitor = legal.monitor(self.drive, interface, reference.code.text, read)
         if self._monitor:
+            code = Code(self._monitor.text)
             try:
-                watcher = design_circuit(Subject(Code(self._monitor.text), legal.TOP, "rules.sv"), (), limits)
-            except Unmodelled as error:
+                watcher = design_circuit(Subject(code, legal.TOP, "rules.sv"), (), limits)
+                if rules.assumptions:  # Icarus cannot run every expression
+                    self._monitor = self._monitor._replace(text=lower(code, [Use(legal.TOP, {})], limits))
+            except (Unmodelled, NotLoweredError) as error:
                 raise InputError(f"--assume: {error}") from None
         self._circuits = Circuits(circuit, references, watcher)
         if self._monitor and (prover := self.prover(with_design=False)):
@@ -76,6 +82,15 @@ class Pair:
             self.obstacle = str(error)
             return None
 
+    def spread_dont_cares(self) -> bool:
+        """Let later provers follow each written x as far as a simulator does. False if that changes nothing."""
+        if len(self._circuits.references) > 1 and not self._circuits.unfilled:
+            with suppress(Unmodelled):
+                unfilled = unfilled_circuit(self.reference, self.drive.ports, self.limits)
+                self._circuits = self._circuits._replace(unfilled=unfilled)
+                return True
+        return False
+
     @property
     def limits(self) -> Limits:
         """The programs share one limit on time."""
@@ -86,6 +101,17 @@ class Pair:
         """Roughly what one step costs a simulator."""
         circuits = [*filter(None, [self._circuits.design]), *self._circuits.references[:1]]
         return len(self.drive.places) + (sum(len(each.gates) for each in circuits) or _USUAL_SIZE)
+
+    @property
+    def can_glitch(self) -> bool:
+        """Whether logic drives a clock, an asynchronous reset or the enable of a latch."""
+        return any(
+            circuit.source(net, inverters=True)[0] not in circuit.inputs
+            for circuit in filter(None, [self._circuits.design, *self._circuits.references])
+            for register in circuit.registers
+            for net in (register.clock, register.load)
+            if isinstance(net, int)
+        )
 
     def simulate(self, rows: Sequence[int]) -> Trial:
         """Run both on `rows`, once these are made legal."""

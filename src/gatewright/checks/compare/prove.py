@@ -5,7 +5,7 @@ from enum import Enum, auto
 from functools import cached_property
 from typing import NamedTuple
 
-from gatewright.checks.compare.aig import FALSE, TRUE, Literal
+from gatewright.checks.compare.aig import FALSE, TRUE, Aig, Literal
 from gatewright.checks.compare.drive import Drive
 from gatewright.checks.compare.miter import Circuits, Frame, Miter, PowerUp
 from gatewright.core.evidence import Limits
@@ -15,6 +15,7 @@ from gatewright.tools import abc
 _GLANCE_DEPTH, _GLANCE_CONFLICTS = 16, 1000  # most differences are this easy, and then need no second run of ABC
 _ANY_DEPTH = 1_000_000
 _SEARCH_SECONDS = 2
+_FILLING_STEPS, _FILLING_GATES = 6, 50_000
 
 
 class Outcome(Enum):
@@ -40,6 +41,7 @@ class Prover:
         self._miter = Miter(circuits, drive, allow_undefined=allow_undefined)
         self.allows_undefined = allow_undefined
         self.stuck: dict[str, bool] = {}  # as `Miter.stuck` gives it
+        self.starts_equal = False  # whether a proof needs registers of the two sides to start equal
 
     def glance(self) -> Finding:
         """Look for an easy difference. Without registers, that is the whole question."""
@@ -52,14 +54,16 @@ class Prover:
         exact = self._miter
         outcome = Outcome.UNINITIALISED
         if miter := self._without_lasting_x:
-            outcome, frames = self._reach(miter, miter.differs, deadline - time.monotonic())
+            outcome, frames = Outcome.EQUAL, list[Frame]()
+            if seconds <= _SEARCH_SECONDS or not self._equal_once_filled(miter):
+                outcome, frames = self._reach(miter.aig, miter.differs, deadline - time.monotonic())
             if outcome is Outcome.EQUAL:
-                race, _ = self._reach(miter, miter.race, deadline - time.monotonic())
+                race, _ = self._reach(miter.aig, miter.race, deadline - time.monotonic())
                 return Finding(Outcome.RACE if race is Outcome.DIFFERENT else race)
             if outcome is Outcome.UNDECIDED:
                 return Finding(outcome)
         if miter is not exact:  # what shows only from equal power-up values is no difference
-            outcome, frames = self._reach(exact, exact.differs, deadline - time.monotonic())
+            outcome, frames = self._reach(exact.aig, exact.differs, deadline - time.monotonic())
             if outcome is not Outcome.DIFFERENT:
                 return Finding(Outcome.UNINITIALISED)
         if len(frames) != 1 and (found := self.shortest(len(frames) or _ANY_DEPTH)):
@@ -68,12 +72,17 @@ class Prover:
 
     def shortest(self, depth: int, conflicts: int = 0) -> Finding | None:
         """The shortest run that differs, if one of at most `depth` steps is found quickly."""
-        _, frames = self._reach(self._miter, self._miter.differs, _SEARCH_SECONDS, depth, conflicts)
+        _, frames = self._reach(self._miter.aig, self._miter.differs, _SEARCH_SECONDS, depth, conflicts)
         return Finding(Outcome.DIFFERENT, *self._miter.trace(frames), shortest=True) if frames else None
+
+    def compares_anything(self) -> bool:
+        """Whether a legal run is known in which the reference asks for some value."""
+        miter = self._without_lasting_x or self._miter
+        return self._reach(miter.aig, miter.compares, self._limits.proof)[0] is Outcome.DIFFERENT
 
     def legal_row(self) -> int | None:
         """The first row of a legal run of two steps, or None if there is certainly no such run."""
-        outcome, frames = self._reach(self._miter, self._miter.goes_on, self._limits.proof)
+        outcome, frames = self._reach(self._miter.aig, self._miter.goes_on, self._limits.proof)
         return None if outcome is Outcome.EQUAL else next(iter(self._miter.trace(frames)[0]), 0)
 
     @cached_property
@@ -82,19 +91,29 @@ class Prover:
         self.stuck = self._miter.stuck()
         if not self.stuck:
             return self._miter
-        for equal in (self.stuck, self._miter.matches):
-            miter = Miter(self._circuits, self._drive, equal, allow_undefined=self.allows_undefined)
+        # The last way suits what is never written and never read either, such as word 0 of a register file.
+        for equal, arbitrary in ((self.stuck, ()), (self._miter.matches, ()), ((), self._miter.unwritten)):
+            miter = Miter(self._circuits, self._drive, equal, arbitrary, allow_undefined=self.allows_undefined)
             if not miter.stuck():
+                self.starts_equal = bool(equal)
                 return miter
         return None
 
+    def _equal_once_filled(self, miter: Miter) -> bool:
+        """Retimed registers match only after inputs have pushed out their power-up values, so prove it from there."""
+        cone = miter.aig.cone([miter.differs])
+        if not cone.next or len(cone.gates) > _FILLING_GATES:
+            return False
+        later = Aig()
+        return self._reach(later, later.skip(cone, _FILLING_STEPS), _SEARCH_SECONDS)[0] is Outcome.EQUAL
+
     def _reach(
-        self, miter: Miter, target: Literal, seconds: float, depth: int = 0, conflicts: int = 0
+        self, aig: Aig, target: Literal, seconds: float, depth: int = 0, conflicts: int = 0
     ) -> tuple[Outcome, list[Frame]]:
         """EQUAL if `target` is never 1, or DIFFERENT with a run in which it is."""
         if target in (FALSE, TRUE):
             return (Outcome.DIFFERENT, [{}]) if target == TRUE else (Outcome.EQUAL, [])
-        cone = miter.aig.cone([target])
+        cone = aig.cone([target])
         limits = replace(self._limits, seconds=min(max(seconds, 0.1), self._limits.seconds))
         answer = abc.solve(cone.aiger(), limits, depth=depth, conflicts=conflicts)
         frames: list[Frame] = [dict(zip(cone.inputs, map(int, bits), strict=False)) for bits in answer.run]
