@@ -7,18 +7,21 @@ from dataclasses import dataclass, field
 from difflib import SequenceMatcher
 from itertools import count, islice
 
+from pyslang.parsing import TokenKind
+
 from gatewright.checks.compare.check import witness_of
 from gatewright.checks.compare.witness import Witness
 from gatewright.core.contract import Candidate
 from gatewright.core.evidence import Basis, Status
 from gatewright.core.record import replace
+from gatewright.core.source import Source
 from gatewright.flows.assess import Assessment, Assessor
 from gatewright.flows.attempts import assess, is_deliverable
 from gatewright.flows.screening import Change, NoSieve, ReferenceSieve, Share, Sieve, TestbenchSieve
 from gatewright.flows.trace import Suspect, diagnose
 from gatewright.hdl import edit_rules, repair_blocks, repair_rules
 from gatewright.hdl.edits import Rule, small_edits
-from gatewright.hdl.lex import tokens
+from gatewright.hdl.lex import line_of, tokens
 from gatewright.hdl.rewrite import Edit
 
 # The rules that offer few edits come first: the number is how much a rule must wait for its turn.
@@ -29,6 +32,7 @@ _RULES: dict[float, tuple[Rule, ...]] = {
     2: (repair_rules.missing_terms, repair_blocks.missing_assignments),
 }
 _FAR = 40  # the rank of a line that the tracer does not suspect
+_DECLARED = 6  # and how far a declaration ranks behind a use
 _WHOLE_FILE = 4000  # characters; a longer file is left alone if no suspect is in it
 _MOST_REPAIRS, _MOST_HUNKS, _MOST_CHILDREN = 4, 12, 3
 _NEARLY = 0.6  # the share given to an edit that passes the exam but not the contract
@@ -193,7 +197,7 @@ class EditSearch:
         for file, source in enumerate(candidate.sources):
             if blamed and source.name not in blamed and len(source.text) > _WHOLE_FILE:
                 continue
-            ranks = {each.line: rank for rank, each in enumerate(self._suspects) if each.file == source.name}
+            ranks = _ranks(source, self._suspects)
             for wait, group in rules.items():
                 rivals = Counter[tuple[int, int]]()
                 for each in small_edits(source.text, rules=group):
@@ -203,6 +207,17 @@ class EditSearch:
                     turn = wait * (1 + near / 2) ** trust * (1 + rivals[each.start, each.end] / 8)
                     waits.setdefault(Change(file, Edit(each.start, each.end, each.after)), turn)
         yield from sorted(waits, key=waits.__getitem__)
+
+
+def _ranks(source: Source, suspects: Sequence[Suspect]) -> dict[int, int]:
+    """By line. A declaration never runs, so it follows the lines that use its name."""
+    ranks = {each.line: rank for rank, each in enumerate(suspects) if each.file == source.name}
+    declared: dict[str, int] = {}
+    for token in (each for each in tokens(source.text) if each.kind is TokenKind.Identifier):
+        line = line_of(source.text, token.start)
+        if (home := declared.setdefault(token.name, line)) != line and line in ranks:
+            ranks[home] = min(ranks.get(home, _FAR), ranks[line] + _DECLARED)
+    return ranks
 
 
 def trimmed(assessor: Assessor, start: Candidate, repair: Repair) -> Repair:
