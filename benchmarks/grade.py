@@ -4,6 +4,7 @@
     python benchmarks/grade.py loop ../shared/tasks
     python benchmarks/grade.py mcy ../shared/tasks --mcy PATH/TO/mcy.py [--mutants N]
     python benchmarks/grade.py suite ../shared/data/rtllm [--mutants N] [--every N]
+    python benchmarks/grade.py strengthen ../shared/tasks --model M [--rounds R] [--mutants N]
 
 Each prints a line of JSON for each design.
 """
@@ -135,6 +136,16 @@ def mcy(task, folder, args):
     return {**row, "covered, uncovered, unchanged": said.split()[-3:]}
 
 
+def strengthen(task, folder, args):
+    """`testbench` from the weak one. Its files and recorded replies are kept, in the usual place."""
+    given = {"design": task / "reference.sv", "testbench": task / "weak_testbench.sv", "model": args.model}
+    result = gatewright.testbench(task / "spec.md", rounds=args.rounds, mutants=args.mutants, **given)
+    bugs = sorted(task.glob("bug*.sv")) if result.score is not None else []
+    caught = [gatewright.check(bug, testbench=result.testbench, home=folder).status == "fail" for bug in bugs]
+    row = {"before": result.score_before, "after": result.score, "bugs caught": sum(caught)}
+    return {**row, "requests": result.usage.requests, "summary": result.summary, "out": result.out}
+
+
 def problem(found, folder, args):
     """The suite's reference is the design."""
     judge = found.judge
@@ -160,16 +171,18 @@ def problem(found, folder, args):
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
-    parser.add_argument("what", choices=["tasks", "loop", "mcy", "suite"])
+    parser.add_argument("what", choices=["tasks", "loop", "mcy", "suite", "strengthen"])
     parser.add_argument("path", type=lambda name: Path(name).resolve())
     parser.add_argument("--testbench", default="testbench.sv")
     parser.add_argument("--mutants", type=int, default=200)
     parser.add_argument("--every", type=int, default=1)
     parser.add_argument("--mcy", type=lambda name: Path(name).resolve())
+    parser.add_argument("--model")
+    parser.add_argument("--rounds", type=int, default=3)
     args = parser.parse_args()
     tasks_by_name = {each.name: each for each in sorted(args.path.iterdir())}
     subjects = read_suite(args.path).problems if args.what == "suite" else tasks_by_name
-    measure = {"tasks": tasks, "loop": loop, "mcy": mcy, "suite": problem}[args.what]
+    measure = {"tasks": tasks, "loop": loop, "mcy": mcy, "suite": problem, "strengthen": strengthen}[args.what]
     for name, subject in list(subjects.items())[:: args.every]:
         with tempfile.TemporaryDirectory() as folder:
             print(json.dumps({"name": name, **measure(subject, folder, args)}), flush=True)

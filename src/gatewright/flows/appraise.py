@@ -96,7 +96,10 @@ class Appraiser:
             return Appraisal(Status.PASS, "it compiles, and rejects a design that drives nothing")
         if found.status is Status.FAIL and not header:
             return Appraisal(Status.PASS, "it has no error of its own that a compiler can find")
-        raise InputError("it passes a design that drives nothing" if found.status is Status.PASS else found.summary)
+        if found.status is Status.ERROR:
+            raise InputError(found.summary)
+        fault = "it passes a design that drives nothing" if found.status is Status.PASS else found.summary
+        return Appraisal(Status.FAIL, fault, (fault,))
 
 
 def _halves(mutants: Sequence[Mutant]) -> tuple[list[Mutant], list[Mutant]]:

@@ -112,8 +112,8 @@ def report(
     counts = count(judged)
     gate = counts.killed / held if (held := counts.killed + len(open_names)) else None
     status, summary = _verdict(counts, gate, min_score)
-    if status is Status.PASS and counts.unresolved and time.time() >= run.deadline:
-        status, summary = Status.UNKNOWN, f"the time ran out (--timeout); until then {summary}"
+    if status is not Status.FAIL and counts.unresolved and time.time() >= run.deadline:
+        status, summary = Status.UNKNOWN, f"the time ran out (--timeout); so far, {summary}"
     checks, tests = idle_parts(grader, judged)
     evidence = [grader.control, *(_clean_evidence(grader.findings) if grader.findings else ())]
     return GradeResult(

@@ -7,6 +7,7 @@ from gatewright.agents.bench_writer import write_cocotb
 from gatewright.checks.checker import Checker
 from gatewright.checks.cocotb import Cocotb, Harness
 from gatewright.checks.grade.sample import Mutant
+from gatewright.core.errors import BudgetError
 from gatewright.core.evidence import Cause, Status
 from gatewright.core.record import Record
 from gatewright.core.templates import render
@@ -36,7 +37,11 @@ def translate(
 
     attempt, fault = None, None
     for number in range(1, _ATTEMPTS + 1):
-        if (attempt := write_cocotb(model.at(f"cocotb{number}"), brief, testbench, attempt, fault)) is None:
+        try:
+            attempt = write_cocotb(model.at(f"cocotb{number}"), brief, testbench, attempt, fault)
+        except BudgetError as error:
+            attempt, fault = None, str(error)
+        if attempt is None:
             break
         files = {TESTS: attempt, RUNNER: runner}
         if (control := sound(checker.one(run(files, design)))).status is not Status.PASS:
