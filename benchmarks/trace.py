@@ -20,7 +20,6 @@ import time
 import tomllib
 from collections import defaultdict
 from difflib import SequenceMatcher
-from itertools import cycle
 from pathlib import Path
 from typing import NamedTuple
 
@@ -107,7 +106,7 @@ def task_bugs(folder, _):
         )
 
 
-def mutant_bugs(folder, work, seed=0):
+def mutant_bugs(folder, work, seed=1):
     """One seeded edit of each RTLLM design. A dropped statement leaves no line to find, so there are none of those."""
     for reference in sorted(folder.rglob("verified_*.v")):
         text, testbench = reference.read_text(errors="replace").replace("\r", ""), reference.with_name("testbench.v")
@@ -128,7 +127,7 @@ def mutant_bugs(folder, work, seed=0):
 
 
 def _status(design, testbench):
-    request = read_request({"testbench": testbench, "tool_timeout": 3}, design)
+    request = read_request({"testbench": testbench, "tool_timeout": 30}, design)
     try:
         with start_run("trace", request.settings) as run:
             found = Assessor(Checker(run), request.contract, request.design).decide(Candidate(request.design))
@@ -149,7 +148,7 @@ def cirfix_bugs(folder, work):
         for bug in (each for each in project["bugs"] if each["name"] in bugs.split()):
             right, wrong = home / bug["original"], home / bug["buggy"]
             lines, one = changed_lines(right.read_text(errors="replace"), wrong.read_text(errors="replace"))
-            ways = all_ways(testbench, sources, top=top, include_dirs=[home], tool_timeout=40)
+            ways = all_ways(testbench, sources, top=top, include_dirs=[home])
             ways["testbench"]["testbench"] = [*testbench, _checker(sources, testbench, top, home, work)]
             files = [wrong if each == right else each for each in sources]
             yield Bug(f"{name.replace('/project', '').split('/')[-1]}/{bug['name']}", files, wrong, lines, ways, one)
@@ -247,22 +246,34 @@ def waves(folder, work):
     design.write_text(reference.read_text().replace("RefModule", "TopModule").replace("enable[6]) pm", "enable[5]) pm"))
     dumping.write_text(re.sub(r"\$dumpvars\(.*", "$dumpvars(0, tb);", testbench.read_text()))
     _simulate(work, design, dumping, reference)
-    header, mark, body = (work / "wave.vcd").read_text().partition("$enddefinitions $end\n")
-    ticks = [each.partition("\n") for each in f"\n{body}".split("\n#")[1:]]
-    period = int(ticks[-1][0]) + 5
     for megabytes in (75, 1000):
-        with (work / "long.vcd").open("w") as file:
-            file.write(header + mark)
-            for index, (tick, _, changes) in enumerate(cycle(ticks)):
-                file.write(f"#{int(tick) + index // len(ticks) * period}\n{changes}\n")
-                if index % 256 == 0 and file.tell() > megabytes * 10**6:
-                    break
+        _repeat(work / "wave.vcd", work / "long.vcd", megabytes * 10**6)
         size = (work / "long.vcd").stat().st_size // 10**6
         wave = [design, "--wave", work / "long.vcd"]
         print(f"{size} MB, --signal pm:", _measure(*wave, "--scope", "tb.top_module1", "--signal", "pm", "--depth", 4))
         both = [*wave, "--testbench", testbench, "--reference", reference]
         print(f"{size} MB, first wrong output, with the verdict's simulation:", _measure(*both))
         print(f"{size} MB, first wrong output, verdict in the ledger:", _measure(*both))
+
+
+def _repeat(source, target, size):
+    """A line at a time: a child's peak of memory would include this process's."""
+    with source.open("rb") as short, target.open("wb") as long:
+        for line in short:
+            long.write(line)
+            if line.startswith(b"$enddefinitions"):
+                break
+        body, offset, tick = short.tell(), 0, 0
+        while True:
+            for line in short:
+                if line[:1] != b"#":
+                    long.write(line)
+                elif long.tell() > size:
+                    return
+                else:
+                    long.write(b"#%d\n" % (tick := offset + int(line[1:])))
+            short.seek(body)
+            offset = tick + 5
 
 
 PROGRAM = """
@@ -277,7 +288,7 @@ module tb;
     {memory[3], memory[4], memory[5]} = {32'h00110113, 32'h0020a023, 32'hff5ff06f};
     repeat (10) @(posedge clk);
     resetn <= 1;
-    wait (stored == 4200) $display("PASS");
+    wait (stored == 20000) $display("PASS");
     $finish;
   end
   always @(posedge clk) begin
@@ -294,18 +305,20 @@ endmodule
 
 
 def picorv32(folder, work):
-    """Its adder loses the carry into bit 12, which a counting program meets after about 90,000 cycles."""
+    """Its adder loses the carry into one bit, which a counting program meets after 90,000 or 360,000 cycles."""
     right, design, testbench = folder / "picorv32.v", work / "picorv32.v", work / "tb.sv"
-    text = right.read_text().replace("reg_op1 + reg_op2;", "{reg_op1[31:12] + reg_op2[31:12], 12'(reg_op1 + reg_op2)};")
-    design.write_text(text)
     testbench.write_text(f"`timescale 1ns/1ps\n{PROGRAM}")
-    print("faulty lines:", sorted(n for n, line in enumerate(text.split("\n"), 1) if "12'(" in line))
-    started = _cpu()
-    _simulate(work, design, testbench)
-    print(f"compile and simulate: {_cpu() - started:.2f} CPU s")
-    print("trace:", _measure(design, "--testbench", testbench))
-    os.environ["GATEWRIGHT_HOME"] += "-2"
-    print("trace with a reference:", _measure(design, "--testbench", testbench, "--reference", right))
+    for bit in (12, 14):
+        faulty = f"{{reg_op1[31:{bit}] + reg_op2[31:{bit}], {bit}'(reg_op1 + reg_op2)}};"
+        design.write_text(text := right.read_text().replace("reg_op1 + reg_op2;", faulty))
+        started = _cpu()
+        _simulate(work, design, testbench)
+        print(
+            f"bit {bit}, line {line_of(text, text.rindex(faulty))}: compile and simulate: {_cpu() - started:.2f} CPU s"
+        )
+        print("trace:", _measure(design, "--testbench", testbench), flush=True)
+        os.environ["GATEWRIGHT_HOME"] += "-next"
+        print("with a reference:", _measure(design, "--testbench", testbench, "--reference", right), flush=True)
 
 
 def _measure(*arguments):

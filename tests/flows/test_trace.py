@@ -98,7 +98,15 @@ def lines(found):
     return [each.line for each in found.suspects]
 
 
-@pytest.mark.parametrize("check", [FATAL, "if (result !== secret_sum) errors++;", "assert (result === secret_sum);"])
+@pytest.mark.parametrize(
+    "check",
+    [
+        FATAL,
+        "if (result !== secret_sum) errors++;",
+        "errors = result === secret_sum ? errors : errors + 1;",
+        "assert (result === secret_sum);",
+    ],
+)
 def test_a_testbench_that_names_no_signal_or_time_leads_to_the_line(files, check):
     design, testbench = files(check=check)
     found = trace(design, testbench=testbench)
@@ -128,6 +136,20 @@ def test_a_testbench_that_only_drives_is_traced_against_the_reference(files, wri
     write(testbench, TESTBENCH.replace("CHECK", "").replace('$display("%0d errors", errors);', ""))
     found = trace(design, testbench=testbench, reference=write("reference.sv", DESIGN))
     assert (found.status, lines(found)[0]) == ("unknown", 3)
+
+
+def test_a_run_that_never_ends_is_traced_for_as_long_as_the_reference_takes(files, write):
+    design, testbench = files(check="wait (result === secret_sum);")
+    found = trace(design, testbench=testbench, reference=write("reference.sv", DESIGN), tool_timeout=3)
+    assert (found.status, found.time) == ("unknown", 35)
+    assert 3 in lines(found) and 16 not in lines(found)
+
+
+def test_a_condition_that_lacks_a_term_is_found(write):
+    text = "module m(input clk, en, stall, input [3:0] d, output logic [3:0] y = 0);\nwire [3:0] e = d ^ 5;\n"
+    text += "always @(posedge clk)\nif (en && !stall)\ny <= e;\nendmodule\n"
+    found = trace(write("m.sv", text.replace(" && !stall", "")), reference=write("reference.sv", text))
+    assert lines(found)[0] == 4 and "`(en && !stall)` for `en`" in found.text
 
 
 @pytest.mark.parametrize(

@@ -9,6 +9,7 @@ from typing import NamedTuple
 from pyslang.ast import ArgumentDirection, BinaryOperator, CaseStatementCondition, SymbolKind, VariableLifetime
 from pyslang.ast import ExpressionKind as Expression
 from pyslang.ast import StatementKind as Statement
+from pyslang.syntax import SyntaxKind
 
 from gatewright.checks.trace import operators
 from gatewright.checks.trace.design import LOADS, NAMES, STEPS, Design, Process, parts_of, width_of
@@ -20,7 +21,7 @@ from gatewright.hdl.syntax import Node
 _MOST_WORK = 100_000  # expressions in one run of a process
 _MOST_CALLS = 32  # one within another
 # How likely it is that a value is wrong because a statement was passed over, ran, or wrote another word.
-_PASSED_OVER, _OTHER_ITEM, _ELSEWHERE, _OUTER = 0.8, 0.4, 0.4, 0.9
+_PASSED_OVER, _OTHER_ITEM, _UNREACHED, _ELSEWHERE, _OUTER = 0.8, 0.4, 0.4, 0.4, 0.9
 
 
 class Entry(NamedTuple):
@@ -234,11 +235,17 @@ class Activation(Evaluator):
         self._guard = decision if self.design.jumps(whole) else outer
 
     def _pass_over(self, body: Node, decision: Event, weight: float, taken: Node = None) -> None:
+        if body and body.kind == Statement.Conditional:  # as after an `else` too many: it had no chance to run
+            unreached = self._decision(Event((0, 0), 1), body.conditions[0].expr)
+            unreached.trait, unreached.controls = "not reached", []
+        else:
+            unreached = None
         for variable in self.design.targets(body) if body else ():
             entries = self.log[variable]
             # If the other branch wrote it just now, that write already depends on the decision.
             if not (taken and variable in self.design.targets(taken) and entries and entries[-1].place):
                 entries.append(Entry(decision, None, True, weight))
+                entries += [Entry(unreached, None, True, _UNREACHED)] if unreached else []
 
     def _case(self, statement: Node) -> None:
         subject, items = self.evaluate(statement.expr), list(statement.items)
@@ -252,7 +259,8 @@ class Activation(Evaluator):
             refused.append((body, decision))
         else:
             body = statement.defaultCase
-            decision = self._decision(Event((1, 0), 1, (subject,)), body or statement.expr)
+            default = (each for each in statement.syntax.items if each.kind == SyntaxKind.DefaultCaseItem)
+            decision = self._decision(Event((1, 0), 1, (subject,)), next(default, statement.expr))
             decision.trait = "no item matches"
         decision.controls = [*decision.controls, *((each, _OTHER_ITEM) for _, each in refused)]
         self._under(decision, body, statement)

@@ -38,7 +38,7 @@ class Step(Record, frozen=True):
 
     depth: int
     line: int
-    time: float
+    time: str  # with its unit
     did: str  # such as `count = 3` or `false`
     read: tuple[str, ...]
 

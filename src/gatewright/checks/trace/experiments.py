@@ -10,10 +10,10 @@ from gatewright.checks.trace.observe import Run
 from gatewright.checks.trace.rank import Line
 from gatewright.hdl.edit_rules import RULES
 from gatewright.hdl.edits import SmallEdit, small_edits
-from gatewright.hdl.repair_blocks import timing
+from gatewright.hdl.repair_blocks import branches, timing
 from gatewright.hdl.repair_rules import offsets
 
-_RULES = (*RULES, offsets, timing)
+_RULES = (*RULES, offsets, timing, branches)
 _MOST_TRIES, _MOST_LINES, _BATCH = 96, 24, 16
 _BUDGET = 1_500_000  # changes of value that all the tries may cost
 _PER_CHARACTER = 2  # of the design, for compiling it

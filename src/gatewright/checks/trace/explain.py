@@ -20,6 +20,7 @@ from gatewright.checks.trace.wave import Bits, as_text
 from gatewright.hdl.syntax import Node, find
 
 _MOST_STEPS, _MOST_READ, _MOST_ROWS, _MOST_COLUMNS, _WIDEST = 14, 6, 12, 8, 64
+_BEYOND = 4  # statements that are shown behind the first suspect
 _REMARKS = {
     (Kind.DECLARATION, WRAPPED): "a value did not fit in the width that this sets",
     (Kind.WAKING, STALE): "the block did not wake for a signal that it reads",
@@ -45,9 +46,7 @@ class Narrator:
             return f"{said} {when}."
         names = list(dict.fromkeys(each.variable.name for each in failure.samples))
         listed = ", ".join(names[:8]) + ", ..." * (len(names) > 8)
-        return f"The testbench gives up or fails {when}, " + (
-            f"when {said}." if len(names) == 1 else f"on some of: {listed}."
-        )
+        return f"The testbench fails {when}, " + (f"when {said}." if len(names) == 1 else f"on some of: {listed}.")
 
     def remark(self, event: Event) -> str:
         return _REMARKS.get((event.kind, event.trait or ""), "")
@@ -82,12 +81,14 @@ class Narrator:
         return Lead(site.line, 1, why) if site else None
 
     def steps(self, found: Slice, line: int | None, depth: int) -> tuple[tuple[Step, ...], list[Variable]]:
-        """Those down to `depth` or, with none, those that lead to `line`. Then the signals that they touched."""
+        """Those down to `depth` or, with none, those that lead to `line` and just past it. Then the signals that they touched."""
         if depth:
             events = sorted((each for each in found if found[each].depth <= depth), key=lambda each: found[each].depth)
         else:
             goal = next((each for each in found if each.site and each.site.line == line), None)
-            events = list(path_to(found, goal))[::-1] or list(found)
+            events = list(path_to(found, goal))[::-1]
+            below = (each for each in found if each.kind in STATEMENTS and goal in islice(path_to(found, each), 40))
+            events += islice(below, _BEYOND)
         shown: dict[tuple[int, str], Event] = {}
         for event in (each for each in events if each.kind in STATEMENTS and each.site):
             assert event.site
@@ -100,10 +101,12 @@ class Narrator:
         for event in chosen:
             assert event.site
             read = {each.place: each for each in islice(reads(event), 200) if each.place}
-            values = tuple(f"{self._name(place)}={self._value(place, e.value)}" for place, e in read.items())
+            scope = event.place.variable.name[: event.place.variable.name.rfind(".") + 1] if event.place else ""
+            named = {self._name(place).removeprefix(scope): self._value(place, e.value) for place, e in read.items()}
+            values = tuple(f"{name}={value}" for name, value in named.items())
             signals = [*self._design.inputs, *(place.variable for place in read)]
             began = max((next(each.track.before(event.time), 0) for each in signals if each.track), default=0)
-            time = self._run.clock.shown(began if self._is_sampled(event) else event.time)
+            time = self._time(began if self._is_sampled(event) else event.time)
             steps.append(Step(found[event].depth, event.site.line, time, self._did(event), values[:_MOST_READ]))
             touched.append([place.variable for place in (event.place, *read) if place])
         return tuple(steps), [variable for group in (touched if depth else touched[::-1]) for variable in group]
@@ -131,9 +134,12 @@ class Narrator:
         """Whether it was worked out for the moment at which something read it, rather than at a clock's edge."""
         return all(each.time == event.time for each in islice(reads(event), 200)) and any(reads(event))
 
-    def _when(self, time: int) -> str:
+    def _time(self, time: int) -> str:
         shown, unit = self._run.clock.shown(time), self._run.clock.unit
-        return f"in step {shown}" if unit == "step" else f"at {shown} {unit}"
+        return f"step {shown}" if unit == "step" else f"{shown} {unit}"
+
+    def _when(self, time: int) -> str:
+        return f"{'in' if self._run.clock.unit == 'step' else 'at'} {self._time(time)}"
 
     def _did(self, event: Event) -> str:
         if event.place:

@@ -1,6 +1,9 @@
 """From a recorded run and a question to findings."""
 
+import gc
 import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
 from difflib import get_close_matches
 from itertools import takewhile
 from math import inf
@@ -25,9 +28,22 @@ _TRIED = 0.55  # the share of a score that experiments decide
 _STACK = 20_000  # a chain of `else if` is as deep as it is long
 
 
+@contextmanager
+def _room() -> Iterator[None]:
+    """Events are many and all stay in use, so looking among them for garbage would take half of the time."""
+    sys.setrecursionlimit(max(sys.getrecursionlimit(), _STACK))
+    collecting = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if collecting:
+            gc.enable()
+
+
+@_room()
 def investigate(run: Run, question: Question, deadline: float = inf) -> Findings:
     """Raises InputError if the question names no signal of the design, or no time of the run."""
-    sys.setrecursionlimit(max(sys.getrecursionlimit(), _STACK))
     history, asked = History(run.design), question.signal is not None or question.time is not None
     failures = [_asked(run, question)] if asked else run.failures
     if not failures or not failures[0].samples:

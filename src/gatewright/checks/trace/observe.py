@@ -130,7 +130,9 @@ def compare(
         was_wrong = {variable for variable, mask in wrong.items() if mask}
         clean = clean and not was_wrong
     failures[1:] = sorted(failures[1:], key=lambda each: -each.weight)
-    return failures[:_MOST_FAILURES], sorted(passes, key=lambda each: abs(each.time - first))
+    failing = {sample.variable for each in failures for sample in each.samples}
+    passes.sort(key=lambda each: (each.variable not in failing, abs(each.time - first)))
+    return failures[:_MOST_FAILURES], passes
 
 
 def onset(design: Design, expected: Expected, reported: int) -> int | None:
@@ -157,6 +159,7 @@ def guess(design: Design, outputs: Sequence[Variable], reported: int) -> tuple[l
     quiet = max((next(each.track.before(times[0]), 0) for each in design.outputs if each.track), default=0)
     earlier = islice(moments_before(design, quiet), 1, _BEFORE)  # outputs that have stalled are not known to be right
     passes = [Sample(each, (1 << each.width) - 1, time) for time in earlier for each in design.outputs if each.track]
+    passes.sort(key=lambda each: each.variable not in outputs)
     return [Failure([each for each in samples if each.mask], reported)], passes
 
 

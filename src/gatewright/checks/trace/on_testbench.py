@@ -89,7 +89,9 @@ class Recorder:
             assert right and right.wave
             expected, alike = _ports(design, right.wave, min(end, right.end))
             named = {each: expected[each] for each in self._concerned(design, stamps) if each in expected}
-            first = onset(design, named, min(reported, alike)) if stamps else None
+            # A failure that is only reported as the run ends does not say which difference it means.
+            timely = stamps and (stamps[0].time < end or self._stamped.names_any(stamps[0], _nets(design)))
+            first = onset(design, named, min(reported, alike)) if timely else None
             if (first := first_wrong(design, expected, alike) if first is None else first) is not None:
                 failures, passes = compare(design, expected, first, alike)
                 run = Run(design, clock, end, failures, passes, expected)
@@ -160,11 +162,7 @@ class Recorder:
 
     def _concerned(self, design: Design, stamps: Sequence[Stamp]) -> list[Variable]:
         """Several checks may fail at once. Those that name few outputs say the most."""
-        nets = {
-            each.port.name: frozenset([each.port.name, *_names(each.expression)])
-            for each in design.top.portConnections
-            if getattr(each.port, "direction", ArgumentDirection.In) != ArgumentDirection.In and each.expression
-        }
+        nets = _nets(design)
         checks = [each for each in stamps if each.time == stamps[0].time]
         groups = [group for check in checks if (group := self._stamped.concerns(check, nets))]
         names = {name for group in groups if len(group) == min(map(len, groups)) for name in group}
@@ -233,6 +231,15 @@ def _with_dump(design: str, top: str) -> str:
     tree = parse(design)
     ends = [node.endmodule.location.offset for node in find(tree.root, *MODULES) if node.header.name.valueText == top]
     return rewrite(design, (Edit(end, end, f" initial {_DUMP}; ") for end in ends))
+
+
+def _nets(design: Design) -> dict[str, frozenset[str]]:
+    """The names under which the testbench knows each output."""
+    return {
+        each.port.name: frozenset([each.port.name, *_names(each.expression)])
+        for each in design.top.portConnections
+        if getattr(each.port, "direction", ArgumentDirection.In) != ArgumentDirection.In and each.expression
+    }
 
 
 def _names(expression: Node) -> list[str]:

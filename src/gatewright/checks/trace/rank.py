@@ -41,10 +41,14 @@ def rank(slices: Sequence[tuple[Slice, float]], right: Mapping[Event, float]) ->
                         examples[trait] = event
         for trait, blame in strongest.items():
             failing[trait] += blame * weight
-    passing: dict[Hashable, float] = defaultdict(float)
+    # Once for each tick, as a failure counts once, or a line that many instances share would seem the more innocent.
+    surest: dict[tuple[Hashable, int], float] = {}
     for event, trust in right.items():
         for trait in _traits(event):
-            passing[trait] += trust
+            surest[trait, event.time] = max(trust, surest.get((trait, event.time), 0))
+    passing: dict[Hashable, float] = defaultdict(float)
+    for (trait, _), trust in surest.items():
+        passing[trait] += trust
     total = sum(weight for _, weight in slices)
     lines: dict[int, Line] = {}
     scores = {trait: blame / total * (blame / (blame + passing[trait])) ** _POWER for trait, blame in failing.items()}
@@ -59,17 +63,18 @@ def rank(slices: Sequence[tuple[Slice, float]], right: Mapping[Event, float]) ->
 
 
 def _traits(event: Event) -> Iterator[Hashable]:
-    """That it ran; that it gave a value of some sort; that it did so from operands of some sorts."""
+    """That it ran; that it gave a value of some sort; that it did so from operands of some sorts.
+
+    A word's sort counts only where it arises, or every statement that copies an odd value would look as guilty.
+    """
     if site := event.site:
         yield site, event.kind
-        yield site, event.kind, (_sort(event), event.trait)
+        sort = _sort(event)
+        copied = event.width > 2 and any(_sort(each) == sort for each in event.operands)
+        yield site, event.kind, (None if copied else sort, event.trait)
         if event.kind is Kind.VALUE and (len(event.operands) == 2 or event.controls):
-            yield (
-                site,
-                event.kind,
-                event.trait,
-                tuple(map(_sort, (*event.operands, *(e for e, _ in event.controls[:1])))),
-            )
+            deciding = [each for each, _ in event.controls[:1]] or event.operands
+            yield site, event.kind, event.trait, tuple(map(_sort, deciding))
 
 
 def _sort(event: Event) -> int | str:

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterable, Iterator
 from heapq import heappop, heappush
-from itertools import count
+from itertools import count, islice
 from typing import NamedTuple
 
 from gatewright.checks.trace.events import Event, Kind
@@ -12,6 +12,7 @@ from gatewright.checks.trace.observe import Sample
 STATEMENTS = (Kind.WRITE, Kind.BRANCH)
 
 _FAINT = 0.05
+_TOGETHER = 200  # right values that are followed side by side, so that no one of them uses up the work
 _FEWEST, _OVERDRAFT = 300, 150_000  # events that are worth this much more work, as one run of a large loop needs
 _PER_STATEMENT = 0.98  # so that, other things equal, what is near comes first
 
@@ -39,9 +40,9 @@ def cleared(history: History, samples: Iterable[Sample], work: int) -> dict[Even
     found: Slice = {}
     seen: dict[Event, int] = {}
     until = history.work + work
-    for sample in samples:
-        if history.work < until:
-            _walk(history, [sample], until - history.work, None, lambda event: event.trust, found, seen)
+    samples = iter(samples)
+    while history.work < until and (together := list(islice(samples, _TOGETHER))):
+        _walk(history, together, until - history.work, None, lambda event: event.trust, found, seen)
     return {event: each.weight for event, each in found.items()}
 
 

@@ -35,6 +35,9 @@ class Stamped(Record, frozen=True):
     # For each check, the names in its own test and report, and those in the tests around it too.
     names: tuple[tuple[frozenset[str], frozenset[str]], ...]
 
+    def names_any(self, stamp: Stamp, nets: Mapping[str, frozenset[str]]) -> bool:
+        return any(names & self.names[stamp.check][1] for names in nets.values())
+
     def concerns(self, stamp: Stamp, nets: Mapping[str, frozenset[str]]) -> list[str]:
         """Of the ports, given with the testbench's names for them, those that the check names or else depends on."""
         tree, (near, far) = parse(self.text), self.names[stamp.check]
@@ -55,16 +58,15 @@ def stamp(oracle: str) -> Stamped:
     wired = frozenset(name for node in designs for name in names_in(oracle, node))
     reports = find_reports(oracle, tree.root, wired, Calls(oracle, tree.root, lambda _, name: is_print(name)).tasks)
     sure = [each.statement for each in reports if each.role in (Role.ALARM, Role.COMPLAINT)]
-    sure += [node for node in statements if _counts_a_fault(oracle, node, wired)]
-    if not any(_test_of(node) for node in sure):
+    sure += [node for node in statements if _counts_a_fault(oracle, node, wired) or _asserted(oracle, node)]
+    if not any(_test_of(node) or _asserted(oracle, node) for node in sure):
         sure += [each.statement for each in reports if each.role is Role.SUSPECT]
     edits = [Edit(*span(node), ";") for node in statements if callee(oracle, node).startswith("$dump")]
     names = []
     for node in {span(each): each for each in sure}.values():
         if any(up.kind in _SKIPPED for up in ancestors(node)):
             continue
-        test = _test_of(node)
-        asserted = oracle[slice(*span(test))] if node.kind == SyntaxKind.ImmediateAssertStatement else None
+        test, asserted = _test_of(node), _asserted(oracle, node)
         if asserted or node.kind == SyntaxKind.ExpressionStatement:
             call = render("checks/trace/templates/stamp.sv.j2", stamp=STAMP, check=len(names), asserted=asserted)
             edits += wrap(*span(node), call.replace("\n", " "))
@@ -80,6 +82,17 @@ def stamps_in(output: str) -> list[Stamp]:
 def _test_of(statement: Node) -> Node:
     check = next((up for up in (statement, *ancestors(statement)) if up.kind in _CHECKS), None)
     return check and (check.predicate if check.kind == SyntaxKind.ConditionalStatement else check.expr)
+
+
+def _asserted(text: str, statement: Node) -> str | None:
+    """What must hold for it to report nothing: the test of an assertion, or of `errors = ok ? errors : errors + 1`."""
+    if statement.kind == SyntaxKind.ImmediateAssertStatement:
+        return text[slice(*span(statement.expr))]
+    value = getattr(getattr(statement, "expr", None), "right", None)
+    if value is None or value.kind != SyntaxKind.ConditionalExpression:
+        return None
+    name, test, *arms = (text[slice(*span(n))] for n in (statement.expr.left, value.predicate, value.left, value.right))
+    return (test if arms[0] == name else f"!({test})") if _FAULTS.search(name) and name in arms else None
 
 
 def _counts_a_fault(text: str, statement: Node, wired: frozenset[str]) -> bool:
