@@ -27,10 +27,11 @@ from gatewright.tools import icarus
 from gatewright.tools.install import require
 
 FOLDS, RIDGE = 5, 0.3
-FAULTS = ["outvoted", "other_reset", "idle", "unknown", "lint", "unportable"]
+FAULTS = ["outvoted", "other_reset", "idle", "unknown", "lint"]
 SIGNS = {"tested": ["support", "believed", "nearly", "met", *FAULTS], "untested": ["support", "met", *FAULTS]}
 CONFIDENCE = ["share", "tested", "passed", "met", "missed", "other_reset", "idle", "unknown", "lint"]
-AT_MOST = {"outvoted": -0.3, "unportable": -0.2, "reordered": -0.1}  # whatever the data say, these break a tie
+# Whatever the data say, each of these breaks a tie, and none alone outweighs a clear majority.
+BOUNDS = {"outvoted": (-9, -0.3), "lint": (-0.6, -0.1), "unportable": (-0.2, -0.2), "reordered": (-0.1, -0.1)}
 
 
 def lines(path):
@@ -69,7 +70,7 @@ def train(problems):
         mixed = [each[key] for each in problems if len({design["right"] for design in each[key]}) == 2]
         found = logit([(matrix(own, SIGNS[kind]), np.array([d["right"] for d in own], float)) for own in mixed])
         own = dict(zip(SIGNS[kind], found.round(2).tolist(), strict=True))
-        weights[kind] = own | {name: min(most, own.get(name, 0)) for name, most in AT_MOST.items()}
+        weights[kind] = own | {name: float(np.clip(own.get(name, 0), *ends)) for name, ends in BOUNDS.items()}
     won = [winner(each[key], weights) for each in problems for key in ("ranked", "untested") if each[key]]
     rows = np.c_[matrix(won, CONFIDENCE), np.ones(len(won))]
     labels = (np.array([each["right"], not each["right"]], float) for each in won)

@@ -40,6 +40,11 @@ def test_a_judges_gain_shows_beside_the_choice_without_it(bench, write):
     assert result.usage.requests == 2
 
 
+def test_a_problem_with_no_usable_sample_scores_nothing(bench, write):
+    write("pool.jsonl", json.dumps({"task_id": "gate", "completion": "I cannot help."}))
+    assert {each.pass_rate for each in bench(testbenches="tests.jsonl").selectors.values()} == {0}
+
+
 def test_the_statistics_agree_with_the_binomial():
     low, high = bootstrap([0, 1] * 50, 0)
     assert (low, high) == pytest.approx((0.4, 0.6), abs=0.02)

@@ -153,6 +153,8 @@ class Contest:
         self, refuted: frozenset[int] | set[int] = frozenset(), *, advice: Sequence[Example] = (), judged: bool = True
     ) -> Ranking:
         """`advice` is a model's answers, which weigh in but settle nothing."""
+        if not self.field.designs:
+            return Ranking([])
         field, vectors, standings = self.field, self._vectors, []
         against = [self.field.misses(each) for each in advice]
         all_signs = consensus.signs(field, vectors, self.misses)
