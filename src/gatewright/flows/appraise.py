@@ -19,7 +19,7 @@ from gatewright.flows.oracle import Oracle
 from gatewright.hdl.black_box import strings_in, trespass
 from gatewright.hdl.unit import TESTBENCH, locate
 
-_MOST_MISSES, _TRACED_MISSES, _TRACE_LINES = 16, 4, 8
+_MOST_MISSES, _TRACED_MISSES = 16, 3
 _HARMLESS = (Fate.EQUIVALENT, Fate.UNREACHABLE, Fate.INVALID)
 
 
@@ -119,5 +119,6 @@ def _spread(survivors: Sequence[Judgement]) -> list[Judgement]:
 
 def _miss(judgement: Judgement, in_full: bool) -> Miss:
     name, trace = judgement.mutant.name, judgement.trace
-    lines = [trace.sentence, *trace.table[: 1 * in_full], *trace.table[1:][-_TRACE_LINES:] * in_full] if trace else []
+    table = [" ".join(row.split()) for row in trace.table] if trace and in_full else []
+    lines = [trace.sentence, *table] if trace else []
     return Miss(name.before, name.after, judgement.why or "missed", tuple(lines))
