@@ -144,7 +144,7 @@ class _Comparison:
     def _misread(self, trial: Trial) -> Evidence | None:
         """Icarus has faults too: a difference that a proof denies, and no x or glitch explains, decides nothing."""
         pair, witness = self._pair, trial.witness
-        if not witness or witness.shortest or not self._prover:
+        if not witness or witness.shortest or len(witness.steps) > _SHORT_RUN or not self._prover:
             return None
         last = witness.steps[-1]
         if any(last.design[name].strip("01") for name in witness.outputs) or pair.can_glitch:
