@@ -217,6 +217,14 @@ def test_a_waveform_read_in_parts_gives_the_same_answer(dumped, monkeypatch):
     assert trace(design, wave="run.out", signal="q", depth=8).text == whole.text
 
 
+def test_a_damaged_waveform_is_refused(dumped, tmp_path):
+    design = dumped("vcd")
+    with (tmp_path / "run.out").open("a") as file:
+        file.write("b101 zzzz\n")
+    with pytest.raises(InputError, match="not a whole VCD"):
+        trace(design, wave="run.out", signal="q")
+
+
 def test_a_waveform_of_another_version_is_noticed(dumped, write):
     said = "store.sv:5 are not what its inputs give"
     assert said not in trace(dumped("vcd"), wave="run.out", signal="q", depth=8).text

@@ -201,7 +201,7 @@ def _block(block: Node) -> Process:
 
 def scopes_of(instance: Node, wave: Wave, below: str = "") -> list[str]:
     """The waveform's scopes that have all of the instance's ports, and the most of its other signals."""
-    names, prefix = set(wave.names()), plain_path(below)
+    names, prefix = set(wave.names()), below and f"{plain_path(below)}."
     wanted = [relative_name(instance, port.internalSymbol) for port in ports(instance) if port.type.isIntegral]
     inner = [relative_name(instance, each) for each in members(instance.body, *SIGNALS)]
     scopes = dict.fromkeys(name.rpartition(".")[0] for name in wave.names() if name.startswith(prefix))

@@ -81,7 +81,7 @@ class Narrator:
         return Lead(site.line, 1, why) if site else None
 
     def steps(self, found: Slice, line: int | None, depth: int) -> tuple[tuple[Step, ...], list[Variable]]:
-        """Those down to `depth` or, with none, those that lead to `line` and just past it. Then the signals that they touched."""
+        """Those down to `depth` or, with none, those to `line` and just past it. Then the signals they touched."""
         if depth:
             events = sorted((each for each in found if found[each].depth <= depth), key=lambda each: found[each].depth)
         else:

@@ -3,8 +3,9 @@
 import mmap
 import re
 from bisect import bisect_right
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from itertools import chain, islice, zip_longest
 from operator import itemgetter
 from pathlib import Path
@@ -69,16 +70,15 @@ class Wave:
     def __init__(self, path: Path) -> None:
         self._path = path
         self._variables: dict[str, list[Any]] = defaultdict(list)
-        try:
+        with self._reading():
             self.size = path.stat().st_size
             for part in self._parts():
-                for name, variable in {plain_path(each.full_name): each for each in part.all_vars()}.items():
-                    self._variables[name].append(variable)
+                variables = {each.full_name: each for each in part.all_vars()}
+                counts = Counter(map(plain_path, variables))
+                for name, variable in variables.items():
+                    if counts[plain_path(name)] == 1:  # a replay can work out the others
+                        self._variables[plain_path(name)].append(variable)
                 scale = part.timescale
-        except OSError as error:
-            raise InputError(f"{path}: {error.strerror}") from None
-        except RuntimeError as error:
-            raise InputError(f"{path}: this is not a whole VCD or FST file ({error})") from None
         # A tick is ten to this power, in seconds.
         self.exponent: int = (scale.unit.to_exponent() or 0) + len(str(scale.factor)) - 1 if scale else 0
 
@@ -89,10 +89,20 @@ class Wave:
         found = self._variables.get(plain_path(name))
         if not found or not found[0].bitwidth:
             return None
-        try:
+        with self._reading():
             return Track([variable.signal for variable in found], found[0].bitwidth)
-        except RuntimeError as error:
-            raise InputError(f"{self._path}: this is not a whole VCD or FST file ({error})") from None
+
+    @contextmanager
+    def _reading(self) -> Iterator[None]:
+        try:
+            yield
+        except OSError as error:
+            raise InputError(f"{self._path}: {error.strerror}") from None
+        except BaseException as error:  # the reader panics on some damage, and that class cannot be imported
+            if not isinstance(error, RuntimeError) and type(error).__name__ != "PanicException":
+                raise
+            cause = " ".join(str(error).split())
+            raise InputError(f"{self._path}: this is not a whole VCD or FST file ({cause})") from None
 
     def _parts(self) -> Iterator[Any]:
         with self._path.open("rb") as file:
