@@ -153,3 +153,10 @@ def test_the_deadline_ends_a_wait_for_a_rate_limit(opened, server):
     with opened(MODELS[0], base_url=server.url, timeout=0.5) as model, pytest.raises(BudgetError, match="--timeout"):
         model.ask("coder", "hi")
     assert time.monotonic() - started < 100
+
+
+def test_a_temperature_is_sent_only_when_asked_for(opened, server):
+    with opened("openai:some-coder", base_url=server.url) as model:
+        model.ask("coder", "hi")
+        model.sampling_at(0.6).at("1").ask("judge", "hi")
+    assert [each["body"].get("temperature") for each in server.seen] == [None, 0.6]

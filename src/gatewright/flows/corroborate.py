@@ -104,7 +104,7 @@ class Corroboration:
                 contest = Contest(self.checker, self.contract, sources, (), advisers, Effort())
                 if not (ranking := contest.rank(self.contract.answers)).standings:
                     outcome.major = None
-                    return Consensus(Status.FAIL, f"nothing was delivered: {contest.field.rejected[0]}", None)
+                    return Consensus(Status.UNKNOWN, f"nothing was delivered: {contest.field.rejected[0]}", None)
                 leader = pool[account.members(contest, ranking.standings[:1])[0]]
                 assert leader
                 told = _contradictions(contest, ranking.standings[0], self.contract.answers)
