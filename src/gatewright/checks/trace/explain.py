@@ -39,9 +39,10 @@ class Narrator:
         said = f"'{self._name(place)}' is {self._value(place, self._history.state(place, sample.time).value)}"
         if wanted := self._run.expected.get(sample.variable):
             right = self._value(place, _part(wanted.at(sample.time), place))
-            return f"{said} {when}" + (
-                "." if said.endswith(f" {right}") or right == "x" else f", but should be {right}."
-            )
+            if said.endswith(f" {right}") or right == "x":
+                return f"{said} {when}."
+            others = ", ".join(each.variable.name for each in failure.samples[1:5] if not asked)
+            return f"{said} {when}, but should be {right}." + f" Also wrong: {others}." * bool(others)
         if asked:
             return f"{said} {when}."
         names = list(dict.fromkeys(each.variable.name for each in failure.samples))
@@ -175,19 +176,20 @@ class Narrator:
     def _assigned(self, variable: Variable, seen: set[Variable]) -> list[Node]:
         found, seen = [], seen | {variable}
         for process in self._design.writers.get(variable, ()):
-            for node in find(process.body, ExpressionKind.Assignment):
-                values = [node.right] if root_of(node.left) is variable.symbol else []
-                for value in values:  # grows
-                    if value.kind == ExpressionKind.Conversion:
-                        values.append(value.operand)
-                    elif value.kind == ExpressionKind.ConditionalOp:
-                        values += [value.left, value.right]
-                    elif value.kind not in NAMES:
-                        return []
-                    elif value.symbol.kind in (SymbolKind.Parameter, SymbolKind.EnumValue):
-                        found.append(value.symbol)
-                    elif len(seen) == 1 and (other := self._design.variable(value.symbol)) not in seen:
-                        found += self._assigned(other, seen)
+            nodes = find(process.body, ExpressionKind.Assignment)
+            values = [node.right for node in nodes if root_of(node.left) is variable.symbol]
+            values += [process.body] if process.target else []
+            for value in values:  # grows
+                if value.kind == ExpressionKind.Conversion:
+                    values.append(value.operand)
+                elif value.kind == ExpressionKind.ConditionalOp:
+                    values += [value.left, value.right]
+                elif value.kind not in NAMES:
+                    return []
+                elif value.symbol.kind in (SymbolKind.Parameter, SymbolKind.EnumValue):
+                    found.append(value.symbol)
+                elif len(seen) == 1 and (other := self._design.variable(value.symbol)) not in seen:
+                    found += self._assigned(other, seen)
         return found
 
 
