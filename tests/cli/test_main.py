@@ -100,3 +100,8 @@ def test_doctor_shows_versions_and_how_to_mend_the_model(cli):
     assert findings["Icarus Verilog"]["detail"].startswith("12.")
     assert (findings["Yosys"]["ok"], findings["Model"]["ok"], done.returncode) == (True, False, 3)
     assert "no-such-program" in findings["Model"]["detail"]
+
+
+def test_the_parser_has_nothing_to_say_at_exit():
+    done = subprocess.run([sys.executable, "-c", "from gatewright import *"], capture_output=True, text=True)
+    assert (done.returncode, done.stderr) == (0, "")

@@ -1,6 +1,5 @@
 """Verilog as a syntax tree. The parser recovers from errors, so a tree exists for any preprocessed text."""
 
-import atexit
 from bisect import bisect_left
 from collections.abc import Container, Iterator, Mapping
 from functools import lru_cache
@@ -104,11 +103,6 @@ def outline(text: str) -> Outline:
         declared=tuple(name for _, name in definitions),
         instantiated=tuple(dict.fromkeys(instantiated)),
     )
-
-
-# The parser's bindings complain at exit of anything that is still held, and these caches keep this module alive.
-atexit.register(parse.cache_clear)
-atexit.register(outline.cache_clear)
 
 
 def packages_of(text: str, names: Container[str] | None = None) -> str:
