@@ -86,7 +86,7 @@ def _leads(lines: dict[int, Line], tried: dict[int, Tried], born: Event | None, 
         if any(each.gain for each in tried.values()):
             gain = tried[number].gain if number in tried else 0
             score = (1 - _TRIED) * score + _TRIED * gain
-            remark = narrator.edit(tried[number]) if gain >= 0.9 else remark
+            remark = "; ".join(filter(None, (remark, narrator.edit(tried[number])))) if gain >= 0.9 else remark
         found.append(Lead(number, round(score, 3), remark))
     return sorted(found, key=lambda lead: -lead.score)[:_MOST_LEADS]
 
