@@ -140,6 +140,19 @@ def test_rival_repairs_show_that_the_testbench_is_weak(write):
     assert result.alternatives and all(each.differs and each.diff != result.diff for each in result.alternatives)
 
 
+def test_a_repair_does_not_bring_in_a_latch(write):
+    bench = """module tb; reg clk = 0, en = 0, d = 1; wire q; hold dut(clk, en, d, q);
+      initial begin
+        #1 en = 1; #1 if (q !== 1) $fatal(1, "late");
+        en = 0; #1 d = 0; #1 if (q !== 1) $fatal(1, "lost"); $display("PASS");
+      end endmodule"""
+    design = "module hold(input clk, en, d, output reg q);\n  always @(posedge clk) if (en) q <= d;\nendmodule\n"
+    result = gatewright.fix(write("hold.sv", design), testbench=write("tb.sv", bench), model="none", jobs=1)
+    assert (result.status, result.design) == ("fail", None)
+    latch = write("latch.sv", design.replace("posedge clk", "*"))
+    assert gatewright.check(latch, testbench="tb.sv").status == "pass"
+
+
 def test_a_design_that_passes_is_left_as_it_is(fix):
     result = fix(COUNTER, "testbench")
     assert (result.status, result.diff, Path(result.design).read_text()) == ("pass", "", COUNTER)

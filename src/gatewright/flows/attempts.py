@@ -1,5 +1,8 @@
 """What `build` and `fix` share around their search: weighing an attempt, and keeping the replies."""
 
+from collections import Counter
+from collections.abc import Sequence
+
 from gatewright.core.contract import Candidate
 from gatewright.core.errors import InfrastructureError, InputError
 from gatewright.core.evidence import Cause, Status
@@ -40,6 +43,12 @@ def assess(assessor: Assessor, candidate: Candidate) -> Assessment:
 def progress(found: Assessment) -> int:
     """How far it got, up to `RAN`."""
     return min((_PROGRESS[each.cause] for each in found.evidence if each.cause in _PROGRESS), default=RAN)
+
+
+def brings_in(rules: Sequence[str], before: Assessment, after: Assessment) -> bool:
+    """Whether `after` has more warnings under one of these lint rules."""
+    old, new = (Counter(each.rule for stage in side.evidence for each in stage.diagnostics) for side in (before, after))
+    return any(new[rule] > old[rule] for rule in rules)
 
 
 def is_deliverable(found: Assessment) -> bool:

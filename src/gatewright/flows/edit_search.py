@@ -16,7 +16,7 @@ from gatewright.core.evidence import Basis, Status
 from gatewright.core.record import replace
 from gatewright.core.source import Source
 from gatewright.flows.assess import Assessment, Assessor
-from gatewright.flows.attempts import assess, is_deliverable
+from gatewright.flows.attempts import assess, brings_in, is_deliverable
 from gatewright.flows.screening import Change, NoSieve, ReferenceSieve, Share, Sieve, TestbenchSieve
 from gatewright.flows.trace import Suspect, diagnose
 from gatewright.hdl import edit_rules, repair_blocks, repair_rules
@@ -123,13 +123,14 @@ class EditSearch:
 
     def _explore(self, watch: Callable[[int], None]) -> None:
         self._push(self._start, 1)
-        root, after_first = self._queue[0], 0
+        root, node, after_first = self._queue[0], None, 0
         while self._queue and self._may_go_on() and after_first < _AFTER_FIRST:
             # Only a single edit can be smaller than a repair, but one that the reference rejects is worth building on.
             rivals_only = any(each.equivalent is not False for each in self.repairs)
             if rivals_only and root not in self._queue:
                 break
-            node = root if rivals_only else min(self._queue)
+            # Most faults are one slip, so partial repairs get at most every other batch.
+            node = root if rivals_only or (node is not root and root in self._queue) else min(self._queue)
             self._queue.remove(node)
             after_first += bool(self.repairs)
             size = self._sieve.batch(node.candidate) * self._assessor.checker.run.settings.workers
@@ -178,7 +179,8 @@ class EditSearch:
         self._left -= _WHOLE_CHECK
         found = _whole_contract(self._assessor, candidate)
         equivalent, witness = compared(self._assessor, candidate, found)
-        if is_deliverable(found):
+        # An edit that stores a value in a latch can mimic a missing term on nearly every input.
+        if is_deliverable(found) and (equivalent or not brings_in(("latch",), self._failure, found)):
             self.repairs.append(Repair(candidate, found, distance(self._start, candidate), equivalent))
         return witness
 

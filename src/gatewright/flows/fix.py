@@ -1,6 +1,5 @@
 """`fix`: the smallest repair that passes. Tools try first, and a model only if they find none."""
 
-from collections import Counter
 from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Unpack
@@ -21,6 +20,7 @@ from gatewright.flows.attempts import (
     NEVER_DELIVERED,
     RAN,
     assess,
+    brings_in,
     deliver_replies,
     is_deliverable,
     progress,
@@ -210,11 +210,7 @@ class _Job:
 
     def _accepts(self, found: Assessment) -> bool:
         """A model's repair may not bring in a fault that no test would show."""
-        before, after = (
-            Counter(each.rule for evidence in side.evidence for each in evidence.diagnostics)
-            for side in (self._found, found)
-        )
-        return is_deliverable(found) and all(after[rule] <= before[rule] for rule in NEVER_DELIVERED)
+        return is_deliverable(found) and not brings_in(NEVER_DELIVERED, self._found, found)
 
     def _verdict(self, found: Assessment) -> tuple[Status, str]:
         refused = found.status is Status.PASS and not self._accepts(found)
