@@ -12,6 +12,7 @@ Each prints a line of JSON for each design.
 import argparse
 import json
 import os
+import re
 import subprocess
 import sys
 import tempfile
@@ -59,7 +60,7 @@ run bash $PRJDIR/eq.sh
     "sim.sh": """bash $SCRIPTS/create_mutated.sh
 sed -i 's/^endmodule/{parameters} endmodule/' mutated.v
 iverilog -g2012 -o sim ../../testbench.sv mutated.v 2> compile.log || exit 1
-if timeout 10 vvp -n sim > out && ! grep -qiE 'error|fail' out; then echo 1 PASS; else echo 1 FAIL; fi > output.txt
+if timeout 10 vvp -n sim > out && ! grep -qiE 'error|fail|not ok' out; then echo 1 PASS; else echo 1 FAIL; fi > output.txt
 """,
     "eq.sh": """bash $SCRIPTS/create_mutated.sh -o mutated.il
 yosys -q -p 'read_rtlil mutated.il; rename {top} gate; read_rtlil ../../database/design.il; memory; async2sync
@@ -103,16 +104,19 @@ def loop(task, folder, args):
         with timed(row, "gatewright"):
             grader.objection(mutants, seeds=1)
             ours = [each.fate is Fate.SURVIVED for each in grader.simulate(mutants)]
-    theirs = []
+
+    def alarms(design):
+        """The lines that speak of failure, or None if the run itself failed."""
+        Path(folder, "mutant.sv").write_text(design)
+        build = [programs.program("iverilog"), "-g2012", "-osim", task / args.testbench, "mutant.sv"]
+        with suppress(subprocess.SubprocessError):
+            subprocess.run(build, cwd=folder, capture_output=True, check=True)
+            said = subprocess.check_output([programs.program("vvp"), "-n", "sim"], cwd=folder, timeout=120).lower()
+            return [line for line in said.splitlines() if re.search(rb"error|fail|fatal|timeout|not ok", line)]
+
     with timed(row, "loop"):
-        for mutant in mutants:
-            Path(folder, "mutant.sv").write_text(mutant.edit.apply(grader.bench.design))
-            build = [programs.program("iverilog"), "-g2012", "-osim", task / args.testbench, "mutant.sv"]
-            theirs.append(False)
-            with suppress(subprocess.SubprocessError):
-                subprocess.run(build, cwd=folder, capture_output=True, check=True)
-                said = subprocess.check_output([programs.program("vvp"), "-n", "sim"], cwd=folder, timeout=20).lower()
-                theirs[-1] = not any(word in said for word in (b"error", b"fail", b"timeout"))
+        clean = alarms(grader.bench.design)
+        theirs = [alarms(mutant.edit.apply(grader.bench.design)) == clean for mutant in mutants]
     return {"mutants": len(mutants), "disagree": sum(a != b for a, b in zip(ours, theirs, strict=True)), **row}
 
 
