@@ -124,7 +124,7 @@ class EditSearch:
     def _explore(self, watch: Callable[[int], None]) -> None:
         self._push(self._start, 1)
         root, node, after_first = self._queue[0], None, 0
-        while self._queue and self._may_go_on() and after_first < _AFTER_FIRST:
+        while self._queue and self._may_go_on() and after_first < self._patience():
             # Only a single edit can be smaller than a repair, but one that the reference rejects is worth building on.
             rivals_only = any(each.equivalent is not False for each in self.repairs)
             if rivals_only and root not in self._queue:
@@ -140,6 +140,11 @@ class EditSearch:
                 self._queue.append(node)
                 self._weigh(node, changes)
                 watch(self.tried)
+
+    def _patience(self) -> int:
+        """A repair that the reference neither proves nor refutes may only mimic the right one."""
+        unproved = self._assessor.contract.reference and all(each.equivalent is None for each in self.repairs)
+        return _AFTER_FIRST * (10 if unproved else 1)
 
     def _may_go_on(self) -> bool:
         settled = any(each.equivalent and each.size <= _SMALL for each in self.repairs)
