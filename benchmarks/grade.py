@@ -60,7 +60,8 @@ run bash $PRJDIR/eq.sh
     "sim.sh": """bash $SCRIPTS/create_mutated.sh
 sed -i 's/^endmodule/{parameters} endmodule/' mutated.v
 iverilog -g2012 -o sim ../../testbench.sv mutated.v 2> compile.log || exit 1
-if timeout 10 vvp -n sim > out && ! grep -qiE 'error|fail|not ok' out; then echo 1 PASS; else echo 1 FAIL; fi > output.txt
+if timeout 10 vvp -n sim > out && ! grep -qiE 'error|fail|not ok' out
+then echo 1 PASS; else echo 1 FAIL; fi > output.txt
 """,
     "eq.sh": """bash $SCRIPTS/create_mutated.sh -o mutated.il
 yosys -q -p 'read_rtlil mutated.il; rename {top} gate; read_rtlil ../../database/design.il; memory; async2sync
