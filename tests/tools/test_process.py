@@ -5,8 +5,9 @@ from pathlib import Path
 
 import pytest
 
+from gatewright.core.errors import InfrastructureError
 from gatewright.core.evidence import Limits
-from gatewright.tools import confine, icarus
+from gatewright.tools import cocotb, confine, icarus
 from gatewright.tools.process import run, scratch
 
 PYTHON = Path(sys.executable).resolve()
@@ -82,3 +83,9 @@ def test_a_zero_delay_loop_is_told_from_a_long_run():
     assert "stopped advancing at tick 7" in simulate("reg a = 0; initial #7 forever a = ~a;", limits).limit
     long_run = simulate('initial begin $write("half"); forever #1; end', limits)
     assert ("did not finish" in long_run.limit, long_run.output) == (True, "half")
+
+
+def test_python_tests_never_run_unconfined(monkeypatch, tmp_path):
+    monkeypatch.setattr(cocotb, "confinement", lambda: "none")
+    with pytest.raises(InfrastructureError, match="confine"):
+        cocotb.run_tests(tmp_path, [], {}, 0, Limits())

@@ -25,7 +25,7 @@ class Cluster(Executor):
         try:
             import distributed
         except ImportError:
-            raise InputError("--scheduler needs Dask: pip install 'gatewright[cluster]'") from None
+            raise InputError("--scheduler needs Dask: pip install distributed") from None
         logging.getLogger("distributed.client").setLevel(logging.CRITICAL)  # its tracebacks repeat our errors
         self.address = address
         self._dask: Any = distributed

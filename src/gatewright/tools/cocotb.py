@@ -7,9 +7,10 @@ from functools import cache
 from pathlib import Path
 from typing import NamedTuple
 
-from gatewright.core.errors import InputError
+from gatewright.core.errors import InfrastructureError, InputError
 from gatewright.core.evidence import Limits
 from gatewright.tools import icarus
+from gatewright.tools.confine import confinement
 from gatewright.tools.install import require
 from gatewright.tools.process import Completed, run
 
@@ -31,7 +32,7 @@ def version() -> str:
         metadata.version("pytest")
         return metadata.version("cocotb")
     except metadata.PackageNotFoundError:
-        raise InputError("this suite needs cocotb and pytest: pip install 'gatewright[cocotb]'") from None
+        raise InputError("cocotb tests need two more packages: pip install 'cocotb>=2,<3' pytest") from None
 
 
 def mounted(text: str, folder: Path) -> str:
@@ -40,6 +41,8 @@ def mounted(text: str, folder: Path) -> str:
 
 
 def run_tests(folder: Path, runners: Sequence[str], env: Mapping[str, str], seed: int, limits: Limits) -> Completed:
+    if confinement() == "none":
+        raise InfrastructureError("cocotb tests are Python that may be anyone's, and nothing here can confine them")
     installed = require(icarus.PACKAGE)
     (folder / "pytest.ini").touch()  # or pytest would look for one above the folder
     return run(
