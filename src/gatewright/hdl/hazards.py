@@ -4,7 +4,6 @@ from collections.abc import Iterator
 from itertools import pairwise
 
 from pyslang.ast import (
-    EdgeKind,
     ExpressionKind,
     ProceduralBlockKind,
     StatementKind,
@@ -19,7 +18,7 @@ from gatewright.core.evidence import Diagnostic
 from gatewright.hdl.elaborate import Elaboration, members
 from gatewright.hdl.lex import line_of, tokens, words
 from gatewright.hdl.rewrite import Edit, rewrite
-from gatewright.hdl.syntax import Node, ancestors, find, names_in, parse, span, tokens_of
+from gatewright.hdl.syntax import EDGES, Node, ancestors, find, names_in, parse, span, tokens_of
 
 _DELAYS = (SyntaxKind.DelayControl, SyntaxKind.Delay3)
 _SHARING = frozenset({"bufif0", "bufif1", "notif0", "notif1", "pullup", "pulldown", "weak0", "weak1", "tran", "inout"})
@@ -129,7 +128,7 @@ def _stale_values(block: Node) -> Iterator[str]:
         body, listed = block.body, reads(block.body)
     elif block.procedureKind == ProceduralBlockKind.Always and block.body.kind == StatementKind.Timed:
         body, events = block.body.stmt, find(block.body.timing, TimingControlKind.SignalEvent)
-        if any(event.edge in (EdgeKind.PosEdge, EdgeKind.NegEdge, EdgeKind.BothEdges) for event in events):
+        if any(event.edge in EDGES for event in events):
             return
         whole = [event.expr.symbol for event in events if event.expr.kind == ExpressionKind.NamedValue]
         listed = whole if events else _signals(body)

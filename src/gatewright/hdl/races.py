@@ -4,7 +4,6 @@ from collections import defaultdict
 
 from pyslang.ast import (
     ArgumentDirection,
-    EdgeKind,
     ExpressionKind,
     ProceduralBlockKind,
     StatementKind,
@@ -18,11 +17,10 @@ from gatewright.core.evidence import Diagnostic
 from gatewright.hdl.elaborate import Elaboration, members
 from gatewright.hdl.hazards import reads, targets
 from gatewright.hdl.rewrite import Edit, rewrite, wrap
-from gatewright.hdl.syntax import Node, find, span
+from gatewright.hdl.syntax import EDGES, Node, find, span
 
 _ONCE = (ProceduralBlockKind.Initial, ProceduralBlockKind.Final)
 _LOOPS = (StatementKind.ForLoop, StatementKind.ForeachLoop, StatementKind.WhileLoop, StatementKind.RepeatLoop)
-_EDGES = (EdgeKind.PosEdge, EdgeKind.NegEdge, EdgeKind.BothEdges)
 
 
 def races(design: Elaboration) -> list[Diagnostic]:
@@ -99,7 +97,7 @@ def _read_early(body: Node) -> set[Node]:
 
 
 def _is_clocked(block: Node) -> bool:
-    return any(event.edge in _EDGES for event in find(block.body, TimingControlKind.SignalEvent))
+    return any(event.edge in EDGES for event in find(block.body, TimingControlKind.SignalEvent))
 
 
 def _assignments(node: Node) -> list[Node]:

@@ -7,6 +7,7 @@ from operator import attrgetter
 from typing import Any
 
 from pyslang import Bag, SourceManager
+from pyslang.ast import EdgeKind
 from pyslang.parsing import ParserOptions, TokenKind
 from pyslang.syntax import SyntaxKind, SyntaxTree
 
@@ -22,6 +23,7 @@ Node = Any
 _START = attrgetter("start")
 
 MAX_NESTING = 2500  # much more would overflow the parser's stack
+EDGES = (EdgeKind.PosEdge, EdgeKind.NegEdge, EdgeKind.BothEdges)
 MODULES = (SyntaxKind.ModuleDeclaration, SyntaxKind.ProgramDeclaration)
 DEFINITIONS = (*MODULES, SyntaxKind.InterfaceDeclaration, SyntaxKind.PackageDeclaration, SyntaxKind.UdpDeclaration)
 SUBROUTINES = (SyntaxKind.TaskDeclaration, SyntaxKind.FunctionDeclaration)

@@ -8,13 +8,13 @@ from functools import cached_property
 from itertools import accumulate
 
 from pyslang.ast import ArgumentDirection as Direction
-from pyslang.ast import EdgeKind, ProceduralBlockKind, StatementKind, SymbolKind, TimingControlKind, UnaryOperator
 from pyslang.ast import ExpressionKind as Expression
+from pyslang.ast import ProceduralBlockKind, StatementKind, SymbolKind, TimingControlKind, UnaryOperator
 
 from gatewright.checks.trace.events import Site, Variable
 from gatewright.checks.trace.wave import Wave, plain_path
 from gatewright.hdl.elaborate import Elaboration, members
-from gatewright.hdl.syntax import Node, find
+from gatewright.hdl.syntax import EDGES, Node, find
 
 NAMES = (Expression.NamedValue, Expression.HierarchicalValue)
 SELECTS = (Expression.ElementSelect, Expression.RangeSelect, Expression.MemberAccess)
@@ -195,7 +195,7 @@ def _block(block: Node) -> Process:
         return Process(Timing.ALWAYS, body)
     found = Process(Timing.LISTED, body.stmt)
     found.control, found.events = control, find(control, TimingControlKind.SignalEvent)
-    found.is_clocked = any(event.edge != EdgeKind.None_ for event in found.events)
+    found.is_clocked = any(event.edge in EDGES for event in found.events)
     return found
 
 

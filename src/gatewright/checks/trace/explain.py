@@ -88,7 +88,9 @@ class Narrator:
         else:
             goal = next((each for each in found if each.site and each.site.line == line), None)
             events = list(path_to(found, goal))[::-1]
-            below = (each for each in found if each.kind in STATEMENTS and goal in islice(path_to(found, each), 40))
+            below = (
+                each for each in found if each.kind in STATEMENTS and goal in list(islice(path_to(found, each), 40))
+            )
             events += islice(below, _BEYOND)
         shown: dict[tuple[int, str], Event] = {}
         for event in (each for each in events if each.kind in STATEMENTS and each.site):

@@ -13,7 +13,7 @@ from gatewright.checks.trace.design import Design, Process, Timing
 from gatewright.checks.trace.events import UNKNOWN, Cause, Event, Kind, Piece, Place, Variable, joined, through
 from gatewright.checks.trace.expressions import Evaluator
 from gatewright.checks.trace.wave import Bits
-from gatewright.hdl.syntax import Node
+from gatewright.hdl.syntax import EDGES, Node
 
 STALE = "stale"
 
@@ -197,7 +197,7 @@ class History:
 
     def _happened(self, event: Node, time: int) -> bool:
         before, after = (self._sample(event.expr, each) for each in (time - 1, time))
-        if event.edge == EdgeKind.None_:
+        if event.edge not in EDGES:
             return before != after
         change = (_level(before), _level(after))
         rising, falling = change in _RISING, change[::-1] in _RISING

@@ -4,6 +4,7 @@ import re
 from collections.abc import Sequence
 from functools import partial
 from itertools import islice, zip_longest
+from math import sqrt
 from pathlib import Path
 from typing import NamedTuple
 
@@ -124,7 +125,7 @@ class Recorder:
                 design, {each: track for each, track in wanted.items() if each.track}, min(end, run.end)
             )
         if again is not None:
-            return _LATER * max(0, (again - failed) / (until - failed or 1)) ** 0.5
+            return _LATER * sqrt(max(0, (again - failed) / (until - failed or 1)))
         if wave or self._confirmed == _MOST_CONFIRMED:
             return 0.9 if wave else _UNCONFIRMED
         self._confirmed += 1

@@ -15,7 +15,7 @@ from gatewright.core.errors import InputError
 from gatewright.core.evidence import Limits
 from gatewright.hdl.elaborate import Elaboration
 from gatewright.hdl.interface import interface_of
-from gatewright.hdl.syntax import outline
+from gatewright.hdl.syntax import Node, outline
 
 MOST_STEPS = 1_000_000  # that a reference is given
 
@@ -24,7 +24,7 @@ def read(path: Path, scope: str | None, text: str, top: str, oracle: str = "") -
     """An `oracle`, if the waveform is of its run, tells where the design is and what its parameters were."""
     wave = Wave(path)
     whole = Elaboration(f"{text}\n{oracle}", outline(oracle).roots or [top])
-    found = {}
+    found: dict[str, Node] = {}
     for instance in (each for each in whole.instances if each.definition.name == top):
         fitting = scopes_of(instance, wave, scope or "")
         own = plain_path(scope or instance.hierarchicalPath)

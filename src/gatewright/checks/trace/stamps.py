@@ -62,7 +62,7 @@ def stamp(oracle: str) -> Stamped:
     if not any(_test_of(node) or _asserted(oracle, node) for node in sure):
         sure += [each.statement for each in reports if each.role is Role.SUSPECT]
     edits = [Edit(*span(node), ";") for node in statements if callee(oracle, node).startswith("$dump")]
-    names = []
+    names: list[tuple[frozenset[str], frozenset[str]]] = []
     for node in {span(each): each for each in sure}.values():
         if any(up.kind in _SKIPPED for up in ancestors(node)):
             continue

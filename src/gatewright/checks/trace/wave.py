@@ -52,7 +52,7 @@ class Track:
 
     def parting(self, other: "Track") -> int | None:
         """When the two first differ, or None if they never do."""
-        for mine, theirs in zip_longest(self._pages(), other._pages(), fillvalue=[]):
+        for mine, theirs in zip_longest(self._pages(), other._pages(), fillvalue=list[Any]()):
             if mine != theirs:
                 a, b = next((a, b) for a, b in zip_longest(mine, theirs) if a != b)
                 return int(min(each[0] for each in (a, b) if each))
