@@ -1,6 +1,7 @@
 """Every tool is real. The model is a script that keeps its prompts and gives the replies in turn."""
 
 import json
+import os
 from pathlib import Path
 
 import pytest
@@ -221,3 +222,20 @@ def test_the_command_prints_the_diff_or_one_object(cli, write):
     assert "+    else if (en) count <= count + 1;" in cli(*arguments).stdout
     done = cli(*arguments, "--json")
     assert done.returncode == 0 and {"design", "usage", "basis"} < json.loads(done.stdout).keys()
+
+
+def test_no_more_edits_are_tried_than_were_allowed(fix):
+    assert fix(WRONG, max_edits=2).edits_tried == 2
+
+
+def test_no_model_is_opened_once_the_time_is_up(fix, monkeypatch):
+    monkeypatch.setattr("gatewright.flows.fix.open_model", None)
+    result = fix(WRONG, "testbench", model="local", timeout=0.001)
+    assert result.design is None
+    assert result.summary.startswith("nothing was delivered: the time ran out")
+
+
+def test_a_sound_design_delivered_beside_itself_is_not_written_to(write):
+    os.utime(design := write("counter.sv", COUNTER), (0, 0))
+    result = gatewright.fix(design, testbench=write("tb.sv", TESTBENCH), model="none", jobs=1, out=".")
+    assert (result.status, Path(design).stat().st_mtime) == ("pass", 0)

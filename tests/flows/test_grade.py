@@ -220,3 +220,18 @@ def test_the_examples_repeated_byte_passes_one_testbench_and_fails_the_other(wri
     design = write("repeating.sv", (EXAMPLE / "fifo.sv").read_text().replace("<= din", "<= wr == 3 ? mem[2] : din"))
     found = [gatewright.check(design, testbench=EXAMPLE / name).status for name in ("counting_tb.sv", "queue_tb.sv")]
     assert found == ["pass", "fail"]
+
+
+@pytest.mark.parametrize("ending", ["$finish", "$fatal"])
+def test_a_run_that_the_design_ends_is_no_kill(graded, ending):
+    guarded = GATES.replace("endmodule", f"  always @(z) if ({{a, b, z}} === 1) {ending};\nendmodule")
+    result = graded(bench("try(0);"), guarded)
+    found = json.loads(Path(result.out, "mutants.json").read_text())
+    assert {each["fate"] for each in found if "ended the simulation" in each["detail"]} == {"unresolved"}
+
+
+@pytest.mark.parametrize("slip", ["`UNDEFINED", "a +"])
+def test_a_design_that_does_not_compile_is_a_failure(graded, slip):
+    result = graded(bench(EVERY_INPUT), GATES.replace("a & b", slip))
+    assert (result.status, result.score) == ("fail", None)
+    assert "does not compile: gates.sv:2" in result.summary

@@ -41,6 +41,8 @@ endmodule
         ("endmodule\n", ""),
         ("end else", "} else"),
         ("always", "alwyas"),
+        ("assign", "asign"),
+        ("integer i", "interger i"),
         ("assign busy =", "assign busy <="),
         ("4'b0000", "4\u2019b0000"),
         ("output reg [3:0] q", "output [3:0] q"),

@@ -141,3 +141,16 @@ def test_build_warns_when_its_pass_is_weak(ask, write, checks, weak):
     given = write("given.sv", bench(*checks))
     result = gatewright.build(write("spec.md", "Two gates."), testbench=given, model="command:./model")
     assert (result.status, result.evidence[-1].stage, "the pass is weak" in result.summary) == ("pass", "grade", weak)
+
+
+@pytest.mark.parametrize("slip", ["`UNDEFINED", "a +"])
+def test_a_design_that_does_not_compile_fails_before_any_request(ask, write, slip):
+    result = ask({}, design=write("broken.sv", DESIGN.replace("a & b", slip)))
+    assert (result.status, result.testbench, result.usage.requests) == ("fail", None, 0)
+    assert "does not compile: broken.sv:2" in result.summary
+
+
+def test_a_score_of_zero_is_compared_with_the_given_one(ask, write):
+    blind = bench('if (y === 1\'bz) $fatal(1, "R1: y");')
+    result = ask({"bench_improver": [blind]}, design="gates.sv", testbench=write("blind.sv", blind), rounds=1)
+    assert (result.score, result.score_before, result.newly_caught) == (0, 0, 0)

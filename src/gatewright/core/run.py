@@ -42,7 +42,8 @@ class Run:
         try:
             path = next(p for p in paths if not p.exists() or (p.is_file() and p.read_bytes() == content))
             path.parent.mkdir(parents=True, exist_ok=True)
-            path.write_bytes(content)
+            if not path.exists():  # the same bytes may be the user's own file
+                path.write_bytes(content)
         except OSError as error:
             raise InputError(f"{wanted}: {error.strerror}; choose another folder with --out") from None
         return str(path)

@@ -134,7 +134,7 @@ class EditSearch:
             self._queue.remove(node)
             after_first += bool(self.repairs)
             size = self._sieve.batch(node.candidate) * self._assessor.checker.run.settings.workers
-            if changes := list(islice(node.changes, size)):
+            if changes := list(islice(node.changes, min(size, self._left))):
                 self.tried, self._left = self.tried + len(changes), self._left - len(changes)
                 node.due += node.stride
                 self._queue.append(node)

@@ -1,5 +1,6 @@
 """`fix`: the smallest repair that passes. Tools try first, and a model only if they find none."""
 
+import time
 from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Unpack
@@ -122,6 +123,10 @@ class _Job:
         return not self._repairs and not unjudged
 
     @property
+    def _is_late(self) -> bool:
+        return time.time() >= self._run.deadline
+
+    @property
     def _fails_to_end(self) -> bool:
         hangs = (
             each.stage == "simulate" and each.cause in (Cause.WATCHDOG, Cause.LIMIT) for each in self._found.evidence
@@ -148,7 +153,7 @@ class _Job:
             self._report("0.3", "edit", f"{edits.tried:,} edits tried; repairs found: {len(self._repairs)}", status)
 
     def ask(self, schedule: Schedule) -> None:
-        if not self._is_open:
+        if not self._is_open or self._is_late:
             return
         spec = self._assessor.contract.spec
         debugging = Debugging(self._assessor, Brief(spec.text if spec else ""), self._accepts)
@@ -217,6 +222,8 @@ class _Job:
         return (Status.FAIL, f"not fit to deliver: {found.summary}") if refused else (found.status, found.summary)
 
     def _why_not(self) -> str:
+        if self._is_late:
+            return "the time ran out (--timeout)"
         if not self._is_open:
             return "the checks cannot tell whether the design is wrong"
         if self._method == "model":

@@ -15,7 +15,7 @@ from gatewright.core.run import Run, start_run
 from gatewright.core.settings import Settings
 from gatewright.core.source import Paths, StrPath
 from gatewright.flows.check import deliver_evidence
-from gatewright.flows.grader import SEEDS, Grader
+from gatewright.flows.grader import SEEDS, BrokenDesignError, Grader
 from gatewright.flows.mutants import Counts, Fate, Judgement, count, false_alarm_bound
 from gatewright.flows.request import Arguments, read_request
 from gatewright.flows.waivers import Waiver, draft_waivers, read_waivers
@@ -80,7 +80,10 @@ def grade(
     accepted = {} if waivers is None else read_waivers(waivers)
     with start_run("grade", with_short_proofs(request.settings)) as run:
         run.record("contract", request.contract)
-        grader = Grader(Checker(run), request.contract, request.design)
+        try:
+            grader = Grader(Checker(run), request.contract, request.design)
+        except BrokenDesignError as error:
+            return run.finish(GradeResult(status=Status.FAIL, summary=f"no score: {error}"))
         possible = grader.catalogue() if grader.control.status is Status.PASS else []
         sample = possible[:mutants]
         if objection := grader.objection(sample, seeds):

@@ -31,6 +31,10 @@ _PATIENCE, _LEAST_PATIENCE = 30, 2.0  # a mutant may run for this many times the
 _NEVER_ENDED = "the run did not end, and the limit is ours, not the testbench's; give it a watchdog"
 
 
+class BrokenDesignError(InputError):
+    """There is nothing to plant faults in. A command reports it as the design's failure, not as bad input."""
+
+
 class Grader:
     """Raises InputError for a testbench that is broken, or a design that cannot be read."""
 
@@ -40,7 +44,7 @@ class Grader:
         try:
             self.units = {**oracle.units, DESIGN: load_design(checker, contract, design, oracle.private)}
         except SourceError as error:
-            raise InputError(f"the design does not compile: {error}") from None
+            raise BrokenDesignError(f"the design does not compile: {error}") from None
         self._simulation = oracle.simulation(self.units[DESIGN].code, oracle.top)
         self.control = locate(sound(checker.one(self._simulation)), self.units)
         if self.control.status is Status.ERROR:
@@ -77,7 +81,8 @@ class Grader:
             seed, found = min(alarms.items(), key=lambda alarm: alarm[1].status is not Status.FAIL)
             said = locate(Evidence("", found.status, found.summary), self.units).summary
             share = f"{len(alarms)} of {len(seeded) + 1} seeds, such as {seed}"
-            return found.status, f"the testbench is flaky: the clean design does not pass under {share}; {said}"
+            flaky = "the testbench is flaky: " * (found.cause is not Cause.LIMIT)
+            return found.status, f"{flaky}the clean design does not pass under {share}; {said}"
         return None
 
     def judge(self, mutants: Sequence[Mutant]) -> list[Judgement]:
@@ -159,6 +164,8 @@ def _judged(mutant: Mutant, verdict: Verdict, tick: int | None = None) -> Judgem
         return Judgement(mutant, Fate.SURVIVED, verdict.summary)
     if verdict.cause in (Cause.COMPILE, Cause.INTERFACE):
         return Judgement(mutant, Fate.INVALID, verdict.summary)
+    if verdict.cause is Cause.TAMPERING:  # a guard in the design is no credit to the testbench
+        return Judgement(mutant, Fate.UNRESOLVED, f"{verdict.summary}, so the testbench gave no verdict")
     if verdict.status is Status.FAIL or verdict.cause is Cause.WATCHDOG:
         return Judgement(mutant, Fate.KILLED, verdict.summary, tick)
     endless = verdict.cause is Cause.LIMIT and "did not finish" in verdict.summary

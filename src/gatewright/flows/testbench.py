@@ -18,6 +18,7 @@ from gatewright.core.source import Paths, Source, StrPath
 from gatewright.flows.appraise import Appraisal, Appraiser
 from gatewright.flows.attempts import deliver_replies, require_spec
 from gatewright.flows.grade import MOST_MUTANTS, GradeResult, report, with_short_proofs
+from gatewright.flows.grader import BrokenDesignError
 from gatewright.flows.mutants import Fate, Judgement
 from gatewright.flows.oracle import Oracle
 from gatewright.flows.request import Arguments, read_request
@@ -93,7 +94,11 @@ def testbench(
     key = digest("testbench", contract, request.design, schedule, mutants, cocotb, settings.model, settings.base_url)
     with start_run("testbench", with_short_proofs(settings), resume_key=key) as run, open_model(run) as model:
         run.record("contract", contract)
-        author = _Author(Checker(run), contract, request.design, mutants)
+        try:
+            author = _Author(Checker(run), contract, request.design, mutants)
+        except BrokenDesignError as error:
+            summary = f"nothing was delivered: {error}"
+            return run.finish(TestbenchResult(status=Status.FAIL, summary=summary, usage=model.usage()))
         found = author.deliver(author.search(model, schedule, watch), model, cocotb=cocotb)
         usage = model.usage()
         summary = found.summary + " (the replies are recorded)" * usage.recorded
@@ -208,7 +213,7 @@ class _Author:
             summary = f"it notices {counts.killed} of {counts.faults} unseen faults ({grade.score:.1%})"
         found = replace(found, status=grade.status, basis=grade.basis, score=grade.score, grade=grade)
         real = [each.mutant for each in judged if each.fate in (Fate.KILLED, Fate.SURVIVED)]
-        if self._start and (start := self._start.found.grader) and grade.score and not start.objection(real):
+        if self._start and (start := self._start.found.grader) and real and not start.objection(real):
             before = {each.mutant for each in start.simulate(real) if each.fate is Fate.KILLED}
             new = sum(each.fate is Fate.KILLED and each.mutant not in before for each in judged)
             found = replace(found, score_before=len(before) / len(real), newly_caught=new)
@@ -238,11 +243,11 @@ def _brief(checker: Checker, contract: Contract, design: Sequence[Source]) -> Br
     try:
         unit = load_design(checker, contract, design, oracle.private)
     except SourceError as error:
-        raise InputError(f"the design does not compile: {error}") from None
+        raise BrokenDesignError(f"the design does not compile: {error}") from None
     if (top := top_of(unit.code.text, oracle.top)) is None or top != (oracle.top or top):
         raise InputError(f"the design has no module '{oracle.top}'" if oracle.top else "name the design's --top module")
     if (compiled := locate(checker.one(Compile(unit.code.text, top)), {DESIGN: unit})).status is Status.FAIL:
-        raise InputError(compiled.summary)
+        raise BrokenDesignError(compiled.summary)
     return Brief(contract.spec.text, top, header_of(unit.code.text, top, top))
 
 

@@ -153,6 +153,9 @@ def _undeclared(site: _Site) -> Iterator[Mend]:
     name, (start, end) = site.token.name, (site.token.start, site.token.end)
     if (module := site.within(SyntaxKind.ModuleDeclaration)) is None:
         return
+    if site.within(SyntaxKind.NamedType):  # `asign y = a;` reads as a declaration
+        for keyword in get_close_matches(name, _KEYWORDS, 1, 0.7):
+            yield Mend(f"'{name}' becomes '{keyword}'", [Edit(start, end, keyword)])
     declarators = find(module, SyntaxKind.Declarator)
     declared = [each.name.valueText for each in declarators]
     assigned = [each for each in find(module, *ASSIGNMENTS) if site.spelled(each.left) == name]
