@@ -167,3 +167,8 @@ def test_a_watchdog_that_also_ends_the_reference_does_not_fail_a_sample(suites):
     bodies = [RIGHT, "assign y = b & a;", WRONG]
     samples = suites.samples(*(suites.module(body, "TopModule") for body in bodies), task="Prob001_and")
     assert suites.outcomes("v2", samples) == ["pass", "pass", "mismatch"]
+
+
+def test_a_row_number_and_a_pasted_byte_order_mark_change_nothing(suites):
+    line = {"id": 7, "task_id": "and2", "completion": "\ufeff" + suites.module("assign y = a & b;")}
+    assert suites.outcomes(suites.v1(), suites.lines("s.jsonl", [line])) == ["pass"]

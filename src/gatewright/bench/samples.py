@@ -22,7 +22,7 @@ class Submission(Record, frozen=True, gc=False):
 class _Line(Record, frozen=True):
     completion: str | None  # null where a model gave no answer
     task_id: str | None = None
-    id: str | None = None  # CVDP's name for it
+    id: object = None  # CVDP's name for it; elsewhere often a row's number
     model: object = None
 
 
@@ -42,7 +42,8 @@ def read_samples(samples: StrPath, suite: Suite) -> list[Submission]:
     for place, task_id, reply, model in read(path):
         if len(reply) > MAX_SAMPLE_CHARACTERS:
             raise InputError(f"{place}: the sample is longer than the limit of {MAX_SAMPLE_CHARACTERS:,} characters")
-        found.append(Submission(suite.problem(task_id, place).task_id, reply.replace("\r\n", "\n"), model))
+        text = reply.removeprefix("\ufeff").replace("\r\n", "\n")  # a file's text, pasted whole into its line
+        found.append(Submission(suite.problem(task_id, place).task_id, text, model))
     if not found:
         raise InputError(f"{path}: there are no samples here")
     return found
@@ -50,7 +51,7 @@ def read_samples(samples: StrPath, suite: Suite) -> list[Submission]:
 
 def _lines(path: Path) -> Iterator[tuple[str, str, str, str | None]]:
     for place, line in json_lines(path, _Line):
-        if (task_id := line.task_id or line.id) is None:
+        if not isinstance(task_id := line.task_id or line.id, str):
             raise InputError(f"{place}: Object missing required field `task_id`")
         yield place, task_id, line.completion or "", line.model if isinstance(line.model, str) else None
 
