@@ -1,9 +1,10 @@
 """`build` from a specification alone: sample more designs, choose one, and repair it only on believable evidence."""
 
+import dataclasses
 from collections.abc import Sequence
 from dataclasses import dataclass
 from dataclasses import replace as changed
-from typing import Literal, TypeVar
+from typing import Literal, NamedTuple, TypeVar
 
 from msgspec import structs
 
@@ -30,6 +31,7 @@ from gatewright.flows.selection.questions import (
     table,
     testbench_for,
 )
+from gatewright.flows.selection.trials import Mark
 from gatewright.flows.step import Step
 from gatewright.models.exchange import Usage
 from gatewright.models.model import Model
@@ -81,6 +83,12 @@ def settle(result: R, found: Consensus | None) -> R:
     return replace(result, **fields | {"summary": found.summary + recorded})
 
 
+class _Chosen(NamedTuple):
+    contest: Contest
+    ranking: Ranking
+    usage: Usage
+
+
 @dataclass(frozen=True)
 class Corroboration:
     checker: Checker
@@ -88,8 +96,15 @@ class Corroboration:
     terms: Terms
     quest: Quest[Assessment]
     model: Model
+    stopped: set[str] = dataclasses.field(default_factory=set)  # the caps that cost it samples or advice
 
     def run(self, outcome: Outcome[Assessment], schedule: Schedule) -> Consensus | None:
+        """Choose, and deliver the testbench and the questions that go with the choice."""
+        if not (chosen := self.choose(outcome, schedule)):
+            return None
+        return replace(self._concluded(chosen.contest, chosen.ranking), usage=chosen.usage)
+
+    def choose(self, outcome: Outcome[Assessment], schedule: Schedule) -> _Chosen | None:
         """If there is no oracle and `outcome` holds a first sound design, it is left holding the one to deliver."""
         if self.contract.testbench or self.contract.reference or not outcome.major:
             return None
@@ -104,18 +119,18 @@ class Corroboration:
                 contest = Contest(self.checker, self.contract, sources, (), advisers, Effort())
                 if not (ranking := contest.rank(self.contract.answers)).standings:
                     outcome.major = None
-                    return Consensus(Status.UNKNOWN, f"nothing was delivered: {contest.field.rejected[0]}", None)
+                    break
                 leader = pool[account.members(contest, ranking.standings[:1])[0]]
                 assert leader
+                outcome.major, outcome.ranked = leader if ranking.winner else None, [leader]
                 told = _contradictions(contest, ranking.standings[0], self.contract.answers)
                 if not told or repairs == min(_MOST_REPAIRS, schedule.rounds - 1):
                     break
                 if not any(mended := self._round(f"r{repairs + 1}", _mending(contest, leader, told), 1)):
                     break
                 pool += mended
-        assert leader
-        outcome.major, outcome.ranked = leader if ranking.winner else None, [leader]
-        return replace(self._concluded(contest, ranking), usage=advisers.usage())
+        self.stopped.update(advisers.stopped)
+        return _Chosen(contest, ranking, advisers.usage())
 
     def _round(self, name: str, strategy: Strategy[Assessment], width: int) -> list[Attempt | None]:
         """A version for each finished slot, or None if it is unsound. Equal texts are each a vote, so all are kept."""
@@ -128,9 +143,10 @@ class Corroboration:
 
         if width < 1:
             return []
-        quest = changed(self.quest, strategies=[strategy], watch=watch)
-        found = search(quest, self.model.at(name), Schedule(1, width, widen=False)).ranked
-        sound = {each.candidate.digest: each for each in found if quest.gate(each)}
+        quest = changed(self.quest, strategies=[strategy], watch=watch, futile=lambda tried: None)
+        found = search(quest, self.model.at(name), Schedule(1, width, widen=False, stop_early=False))
+        self.stopped.update([found.stopped] if found.stopped else [])
+        sound = {each.candidate.digest: each for each in found.ranked if quest.gate(each)}
         return [
             changed(sound[step.candidate], position=step.position) if step.candidate in sound else None
             for step in sorted(steps.values(), key=Step.order)
@@ -138,6 +154,8 @@ class Corroboration:
         ]
 
     def _concluded(self, contest: Contest, ranking: Ranking) -> Consensus:
+        if not ranking.standings:
+            return Consensus(Status.UNKNOWN, f"nothing was delivered: {contest.field.rejected[0]}", None)
         if not (winner := ranking.winner):
             return Consensus(Status.FAIL, "nothing was delivered: every design contradicts one of your answers")
         field, grounds, every = (
@@ -147,16 +165,29 @@ class Corroboration:
         )
         met = [each for each, missed in zip(contest.examples, contest.misses, strict=True) if not missed[winner.design]]
         examples = [*self.contract.answers, *met, *_undisputed(contest, ranking, self.contract.seed)]
-        # An accepted consensus still cannot outvote what the specification itself shows.
-        accepted = self.terms.accepted and len(met) == len(contest.examples)
+        objection = self.terms.accepted and _objection(contest, winner, self.contract.answers)
+        accepted = self.terms.accepted and not objection
+        verdict = f"not accepted, because {objection}" if objection else "accepted" if accepted else "unconfirmed"
         return Consensus(
             Status.PASS if accepted else Status.UNKNOWN,
-            f"{'accepted' if accepted else 'unconfirmed'}: {grounds}",
+            f"{verdict}: {grounds}" + "".join(f"; cut short because {cap}" for cap in sorted(self.stopped)[:1]),
             confidence=ranking.confidence,
             testbench=field.checker.run.deliver("testbench.sv", testbench_for(field, examples)) if examples else None,
             questions=ranking.questions,
             questions_file=deliver_questions(field, every) if every else None,
         )
+
+
+def _objection(contest: Contest, winner: Standing, answers: Sequence[Example]) -> str | None:
+    """Why there is no consensus to accept."""
+    designs, own = contest.field.designs, contest.field.designs[winner.design]
+    if any(missed[winner.design] for missed in contest.misses):
+        return "it contradicts the specification"
+    if own.conduct.signature is None or own.conduct.unknown == 1:
+        return "no simulation gave its outputs a value"
+    agreed = sum(len(each.members) for each in designs if each.behaviour == own.behaviour) > 1
+    checked = contest.examples or any(bits.strip("x") for each in answers for bits in each.steps[-1].outputs.values())
+    return None if agreed or checked or Mark.PASS in winner.marks else "no other sample, test or example supports it"
 
 
 def _mending(contest: Contest, leader: Attempt, told: Sequence[str]) -> Strategy[Assessment]:

@@ -8,6 +8,7 @@ import gatewright
 SPEC = "`sum` is the sum of the 4-bit numbers `a` and `b`.\n"
 MODULE = "module adder(input [3:0] a, input [3:0] b, output [4:0] sum);\n  assign sum = {};\nendmodule\n"
 RIGHT, WRONG = MODULE.format("a + b"), MODULE.format("a | b")
+NEVER_RESET = "module count(input clk, output reg [2:0] n);\n  always @(posedge clk) n <= n + 1;\nendmodule\n"
 ALWAYS_FAILS = 'module tb; wire [4:0] sum; adder dut(1, 1, sum); initial #1 if (sum !== 9) $error("FAIL"); endmodule'
 
 
@@ -48,3 +49,17 @@ def test_a_design_that_contradicts_an_answer_is_never_delivered(build, write):
     question = {"output": "sum", "width": 5, "steps": [{"a": "0001", "b": "0001"}], "answer": 2}
     result = build(("coder", "", WRONG), answers=write("answers.json", json.dumps([question])), accept="consensus")
     assert (result.status, result.design) == ("fail", None) and result.attempt
+
+
+@pytest.mark.parametrize(
+    ("rules", "options", "said"),
+    [
+        ([("coder", "", WRONG)], {"width": 1}, "no other sample"),
+        ([("coder", "", WRONG)], {"max_requests": 1}, "cut short because the cap"),
+        ([("coder", "", NEVER_RESET)], {}, "no simulation gave its outputs a value"),
+    ],
+)
+def test_where_there_is_no_consensus_none_is_accepted(build, rules, options, said):
+    result = build(*rules, accept="consensus", **options)
+    assert (result.status, result.basis) == ("unknown", "consensus")
+    assert result.design and said in result.summary

@@ -163,3 +163,17 @@ def test_eahc_takes_the_best_judged_member_of_the_best_cluster(pick, scripted, w
     tests = [write("t.sv", expecting(1, 1, 2))]
     result = pick(WRONG, RIGHT, ALSO_RIGHT, method="eahc", model=model, votes=1, tests=1, evidence_testbench=tests)
     assert (result.chosen, [cluster.score for cluster in result.clusters]) == ("c2.sv", [1, 0])
+
+
+def test_a_candidates_own_testbench_is_passed_over(pick, write):
+    result = pick(WRONG, adder(RIGHT) + expecting(1, 1, 9), evidence_testbench=write("t.sv", expecting(1, 1, 2)))
+    assert (result.chosen, result.rejected, result.clusters[0].tests) == ("c1.sv", (), (1,))
+
+
+def test_a_test_parts_look_alikes_whichever_comes_first(pick, write):
+    module = """module m(input clk, rst, output y); reg [23:0] n; assign y = {};
+      always @(posedge clk) n <= rst ? 0 : n + 1; endmodule"""
+    test = """module tb; reg clk = 0, rst = 1; wire y; m dut(.*); always #1 clk = !clk;
+      initial begin #2 rst = 0; #70000 if (y !== 0) $error("FAIL"); $finish; end endmodule"""
+    result = pick(module.format("0"), module.format("n[15]"), evidence_testbench=write("t.sv", test))
+    assert (members(result), result.tests[0].passed_by) == ([["c0.sv"], ["c1.sv"]], 1)

@@ -170,9 +170,12 @@ class Contest:
     def _vectors(self) -> dict[int, list[Outcome]]:
         """A design is taken to fare as the first of its behaviour does, unless that could hide a better one.
 
-        That is so if the leading behaviour fails a test, whose stimulus may reach what ours did not.
+        That is so if the leading behaviour fails a test, whose stimulus may reach what ours did not. In a
+        scrutinised field, nothing is taken for granted.
         """
         field, trials = self.field, self.trials
+        if field.scrutinised and not is_exhaustive(field.drive):
+            return trials.vectors(range(len(field.designs)))
         spoken = trials.vectors([group[0] for group in self.behaviours])
         vectors = {index: list(spoken[group[0]]) for group in self.behaviours for index in group}
         found = consensus.signs(field, vectors, self.misses)

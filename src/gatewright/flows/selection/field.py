@@ -8,6 +8,8 @@ from itertools import pairwise
 from statistics import median
 from typing import TypeVar
 
+from pyslang.syntax import SyntaxKind
+
 from gatewright.checks.batches import OUT_OF_TIME
 from gatewright.checks.checker import Checker, threads
 from gatewright.checks.compare import legal
@@ -26,10 +28,10 @@ from gatewright.core.record import Record, digest, replace
 from gatewright.core.source import Code, Source
 from gatewright.flows.oracle import Oracle
 from gatewright.hdl.examples import reset_is_asynchronous
-from gatewright.hdl.interface import Interface, differences, interface, top_of
+from gatewright.hdl.interface import Interface, differences, interface
 from gatewright.hdl.lex import tokens
 from gatewright.hdl.spelling import spelling
-from gatewright.hdl.syntax import outline, rename_modules
+from gatewright.hdl.syntax import find, outline, parse, rename_modules
 from gatewright.hdl.unit import DESIGN, SourceError, Unit, locate
 
 T = TypeVar("T")
@@ -63,6 +65,7 @@ class Field:
     drive: Drive
     designs: Sequence[Design]
     rejected: dict[int, str]  # why each unusable candidate is so
+    scrutinised: bool = False  # designs that behaved alike are not taken to be alike
 
     @property
     def size(self) -> int:
@@ -149,7 +152,7 @@ def gather(
         own = replace(own, satisfies=tuple(own.satisfies[at] for at in kept))
         reordered = [port.name for port in entry.interface.ports] != [port.name for port in wanted.ports]
         designs.append(Design(tuple(entry.members), entry.code, own, reordered, _has_other_reset(entry, drive, spec)))
-    return Field(checker, top, drive, designs, rejected)
+    return Field(checker, top, drive, designs, rejected, prove)
 
 
 def is_exhaustive(drive: Drive) -> bool:
@@ -215,7 +218,7 @@ def _compiled(
     for units in alike.values():
         first = next(iter(units.values()))
         text, declared = first.code.text, outline(first.code.text)
-        top = required or top_of(text, preferred) or next(reversed(declared.roots), None)
+        top = required or _top(text, preferred)
         if top is None or top not in declared.modules:
             reason = f"it does not declare module '{top}'" if top else "it declares no module"
         elif (compiled := checker.one(Compile(text, top), capped(checker, _SURVEY_SECONDS))).status is not Status.PASS:
@@ -228,6 +231,20 @@ def _compiled(
             reason = "its ports cannot be read"
         rejected |= dict.fromkeys(units, reason)
     return entries
+
+
+def _top(text: str, preferred: str | None) -> str | None:
+    """A module with no ports is the candidate's own testbench, and stands for what it tests."""
+    declared = outline(text)
+    if preferred in declared.modules:
+        return preferred
+    roots, tree = [], parse(text)
+    for module in find(tree.root, SyntaxKind.ModuleDeclaration):
+        if (name := module.header.name.valueText) in declared.roots:
+            used = [each.type.valueText for each in find(module, SyntaxKind.HierarchyInstantiation)]
+            tested = next((each for each in used if each in declared.modules), None)
+            roots.append(tested if tested and (own := interface(text, name)) and not own.ports else name)
+    return roots[-1] if roots else None
 
 
 def _commonest(entries: Sequence[_Entry], spec: str) -> Interface:
