@@ -5,6 +5,7 @@ from pathlib import Path
 import pytest
 
 import gatewright
+from gatewright.models.recording import FILE_NAME
 
 MODEL = '#!/bin/sh\ncat > "$(mktemp prompts/XXXXXX)"\ncat reply\n'
 
@@ -23,7 +24,7 @@ def prompts():
 
 
 def test_the_golden_testbench_is_hidden_and_only_scores(bench_run, suites):
-    result = bench_run()
+    result = bench_run(width=1)
     assert (result.status, result.pass_at, result.reasons) == ("pass", {"1": 0.5}, {"mismatch": 1})
     assert not result.testbench_shown
     assert "was hidden" in result.summary
@@ -40,7 +41,19 @@ def test_a_shown_testbench_steers_the_search_and_the_result_says_so(bench_run):
 
 
 def test_a_capped_run_resumes_without_asking_again(bench_run):
-    capped = bench_run(max_requests=1)
+    capped = bench_run(width=2, max_requests=3)
     assert (capped.status, capped.unfinished, capped.missing) == ("unknown", 1, ("or2",))
-    resumed = bench_run(max_requests=2)
-    assert (resumed.status, resumed.run, resumed.samples, len(prompts())) == ("pass", capped.run, 2, 2)
+    resumed = bench_run(width=2, max_requests=4)
+    assert (resumed.status, resumed.run, resumed.samples, len(prompts())) == ("pass", capped.run, 2, 4)
+
+
+def test_with_the_testbench_hidden_later_samples_outvote_the_first(bench_run, suites, write):
+    write("first", suites.module("assign y = a ^ b;"))
+    write("model", "#!/bin/sh\ncat > /dev/null\nif mkdir asked 2> /dev/null; then cat first; else cat reply; fi\n")
+    assert bench_run(tasks="and2", width=3).pass_at == {"1": 1}
+
+
+def test_a_problem_that_gets_no_reply_costs_only_itself(bench_run, suites):
+    recorded = Path(bench_run(tasks="or2", width=1).out, FILE_NAME)
+    result = gatewright.bench.run(suites.v1(), model=f"replay:{recorded}", width=1, jobs=1)
+    assert (result.unfinished, result.reasons) == (0, {"not_delivered": 1, "mismatch": 1})

@@ -23,7 +23,9 @@ from gatewright.core.run import Run, start_run
 from gatewright.core.settings import Options, Settings, load_settings
 from gatewright.core.source import Source, StrPath
 from gatewright.flows.build import Builder
+from gatewright.flows.corroborate import Corroboration, Terms
 from gatewright.flows.search import Schedule, search
+from gatewright.models.budget import CAPPED
 from gatewright.models.choice import require_model
 from gatewright.models.exchange import Usage
 from gatewright.models.model import Model, open_model
@@ -154,17 +156,25 @@ def _build(record: Run, model: Model, problem: Problem, schedule: Schedule, show
         try:
             quest = Builder(Checker(record), contract).quest()
             outcome = search(quest, model, schedule)
-        except InputError as error:
+            choice = Corroboration(Checker(record), contract, Terms(False, (), None), quest, model)
+            choice.choose(outcome, schedule)
+        except (InputError, BudgetError) as error:
+            _require_unspent(record, [str(error)])
             if str(error).startswith(f"{model.name}: "):  # not this problem's fault: the model cannot be asked
                 raise
             log.info("%r cannot be built: %r", problem.task_id, str(error))
             return None
-    if outcome.major:
-        return outcome.major.candidate.sources[0].text
-    futile = quest.futile(outcome.ranked)
-    if (outcome.stopped and outcome.stopped != futile) or time.time() >= record.deadline:
-        raise BudgetError(outcome.stopped or "the time ran out (--timeout)")
-    return None
+    if choice.stopped or not outcome.major:
+        _require_unspent(record, [*choice.stopped, outcome.stopped or ""])
+    return outcome.major.candidate.sources[0].text if outcome.major else None
+
+
+def _require_unspent(record: Run, reasons: Iterable[str]) -> None:
+    """Only a cap on the whole run stops it. Any other limit, such as the model's context, costs only its problem."""
+    if time.time() >= record.deadline:
+        raise BudgetError("the time ran out (--timeout)")
+    if cap := next((reason for reason in reasons if reason.startswith(CAPPED)), None):
+        raise BudgetError(cap)
 
 
 def _with_oracle(contract: Contract, judge: Judge, folder: Path) -> Contract:

@@ -13,6 +13,8 @@ from gatewright.models.exchange import Reply
 MOST_AT_ONCE = 16
 _SHORTEST_USEFUL_REPLY = 256
 
+CAPPED = "the cap of"  # how the refusal of a request opens
+
 
 class Budget:
     """A request first sets aside the most that it can use. It belongs to one event loop."""
@@ -40,7 +42,7 @@ class Budget:
             self._waiting.append(anyio.Event())  # those under way will use less than they hold
             await self._waiting[-1].wait()
         if room < min(_SHORTEST_USEFUL_REPLY, self._settings.reply_tokens):
-            raise BudgetError(f"the cap of {cap} leaves no room for another request")
+            raise BudgetError(f"{CAPPED} {cap} leaves no room for another request")
         hold = (asked + room, self._price(asked, room) or 0)
         self._held.append(hold)
         try:
