@@ -239,3 +239,19 @@ def test_a_sound_design_delivered_beside_itself_is_not_written_to(write):
     os.utime(design := write("counter.sv", COUNTER), (0, 0))
     result = gatewright.fix(design, testbench=write("tb.sv", TESTBENCH), model="none", jobs=1, out=".")
     assert (result.status, Path(design).stat().st_mtime) == ("pass", 0)
+
+
+def test_a_reply_with_the_whole_module_is_taken_and_the_comments_stay(ask):
+    def noted(text):
+        return text.replace("  always", "\n  // The register.\n  always")
+
+    bare = "\n".join(line.partition("//")[0].strip() for line in COUNTER.split("\n"))
+    result, prompts = ask(noted(WRONG), f"It counts down.\n```verilog\n{bare}```")
+    assert (Path(result.design).read_text(), len(prompts)) == (noted(COUNTER), 1)
+
+
+def test_a_testbench_named_among_the_files_is_not_shown_to_the_model(ask):
+    _, before = ask(WRONG, MEND, MEND)
+    result = gatewright.fix(["./tb.sv", "counter.sv"], testbench="tb.sv", model="command:./model", max_edits=0, jobs=1)
+    assert Path(result.design).read_text() == COUNTER
+    assert "secret" not in Path("prompts", str(len(before))).read_text()

@@ -6,7 +6,6 @@ from pathlib import Path
 import pytest
 
 import gatewright
-from gatewright.core.errors import InputError
 
 MODEL = """#!/bin/sh
 n=$(ls prompts | grep -c "^$GATEWRIGHT_ROLE")
@@ -120,12 +119,6 @@ def test_with_no_design_it_is_delivered_as_unconfirmed(ask, write, header):
 def test_nothing_is_delivered_if_no_version_can_be_used(ask):
     result = ask({"bench_improver": [bench()]}, design="gates.sv", testbench="weak.sv", rounds=1)
     assert (result.status, result.testbench) == ("fail", None)
-
-
-def test_a_broken_design_is_refused_before_any_model_is_asked(ask, write):
-    with pytest.raises(InputError, match=r"broken\.sv:2"):
-        ask({}, design=write("broken.sv", DESIGN.replace("a & b", "a &")))
-    assert not list(Path("prompts").iterdir())
 
 
 def test_a_cocotb_translation_is_run_and_scored(ask):

@@ -2,6 +2,8 @@
 
 import re
 from collections.abc import Sequence
+from difflib import SequenceMatcher
+from itertools import pairwise
 from typing import Annotated
 
 from msgspec import Meta
@@ -10,6 +12,7 @@ from gatewright.agents.asking import Brief, ask, json_in
 from gatewright.core.record import Record, replace
 from gatewright.core.source import Source
 from gatewright.hdl.lex import tokens
+from gatewright.hdl.reply import extract_design
 from gatewright.models.exchange import Reply
 from gatewright.models.model import Model
 
@@ -46,7 +49,7 @@ def debug_step(
     def action_in(reply: Reply) -> Question | tuple[Source, ...] | None:
         if blocks := _BLOCK.findall(reply.text.replace("\r\n", "\n")):
             return edited(case.sources, blocks)
-        return json_in(reply, Question) if may_ask else None
+        return (json_in(reply, Question) if may_ask else None) or _rewritten(case, reply.text)
 
     return ask(model, "debugger", action_in, _WANTED, brief=brief, case=case, focus=focus, may_ask=may_ask)
 
@@ -73,6 +76,41 @@ def edited(sources: Sequence[Source], blocks: Sequence[tuple[str, str, str]]) ->
         lines[start : start + len(old)] = _in_place_of(lines[start : start + len(old)], old[0], new)
     found = tuple(replace(source, text="\n".join(files[source.name])) for source in sources)
     return found if found != tuple(sources) else None
+
+
+def _rewritten(case: Case, reply: str) -> tuple[Source, ...] | None:
+    """Models often answer with whole modules. One that was shown only in part cannot be replaced."""
+    sources = []
+    for source in case.sources:
+        text = source.text
+        for name, own in reversed(_modules(text).items()) if source in case.shown else ():
+            if new := _modules(design := extract_design(reply, name, None) or "").get(name):
+                text = text[: own.start] + _merged(text[own], design[new]) + text[own.stop :]
+        sources.append(replace(source, text=text))
+    return tuple(sources) if tuple(sources) != case.sources else None
+
+
+def _modules(text: str) -> dict[str, slice]:
+    """From tokens, since the text may not parse. A module that never ends takes the rest."""
+    found = tokens(text)
+    ends = [token.end for token in found if token.text == "endmodule"]
+    return {
+        name.name: slice(word.start, next((end for end in ends if end > word.start), len(text.rstrip())))
+        for word, name in pairwise(found)
+        if word.text == "module"
+    }
+
+
+def _merged(old: str, new: str) -> str:
+    """`new`, with the user's own lines wherever the code is the same, and their comments."""
+    own, given = old.split("\n"), new.split("\n")
+    lines: list[str] = []
+    for tag, i, j, k, m in SequenceMatcher(None, [*map(_code, own)], [*map(_code, given)], False).get_opcodes():
+        notes = [line for line in own[i:j] if line.lstrip()[:2] in ("", "//")]
+        code = [line for line in own[i:j] if line not in notes]
+        changed = _in_place_of(code, given[k], given[k:m]) if code and k < m else given[k:m]
+        lines += own[i:j] if tag == "equal" else [*notes, *changed]
+    return "\n".join(lines)
 
 
 def _in_place_of(own: Sequence[str], quoted: str, new: Sequence[str]) -> list[str]:

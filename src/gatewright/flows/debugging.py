@@ -41,8 +41,9 @@ class Debugging:
                 asked = trace.Question(action.signal, action.depth, action.time)
                 turns.append(Turn(f"trace {action.signal}", trace.diagnose(self.assessor, candidate, asked).text))
                 continue
-            edited = Candidate(action)
-            after, change = assess(self.assessor, edited), diff(candidate.sources, action, context=0)
+            new = {source.name: source for source in action}
+            edited = Candidate(tuple(new.get(source.name, source) for source in candidate.sources))
+            after, change = assess(self.assessor, edited), diff(candidate.sources, edited.sources, context=0)
             if self.is_done(after):
                 return edited
             if progress(after) < progress(found):
@@ -58,14 +59,20 @@ class Debugging:
         diagnosis = trace.diagnose(self.assessor, candidate)
         places = [(each.file, each.line) for each in diagnosis.suspects]
         places += [(each.file, each.line) for e in found.evidence for each in e.diagnostics if each.file and each.line]
-        shown = candidate.sources
+        own = shown = self._own(candidate)
         if sum(len(each.text) for each in shown) > _WHOLE_DESIGN:
             shown = tuple(part for each in shown if (part := _excerpt(each, places[:_MOST_PLACES])).text)
         told = self._told(candidate, found)
-        return Case(candidate.sources, shown, told, diagnosis.text if diagnosis.suspects else None)
+        return Case(own, shown, told, diagnosis.text if diagnosis.suspects else None)
+
+    def _own(self, candidate: Candidate) -> tuple[Source, ...]:
+        """`*.v` names the testbench and the reference among the design's files. A model is not shown those."""
+        contract = self.assessor.contract
+        hidden = {each.path for each in (*contract.testbench, *contract.reference) if each.path}
+        return tuple(each for each in candidate.sources if each.path not in hidden) or candidate.sources
 
     def _told(self, candidate: Candidate, found: Assessment) -> list[str]:
-        own = {source.name for source in candidate.sources}
+        own = {source.name for source in self._own(candidate)}
         return feedback(found, own, oracle_files(self.assessor) - own)
 
 
