@@ -165,7 +165,7 @@ class Corroboration:
         )
         met = [each for each, missed in zip(contest.examples, contest.misses, strict=True) if not missed[winner.design]]
         examples = [*self.contract.answers, *met, *_undisputed(contest, ranking, self.contract.seed)]
-        objection = self.terms.accepted and _objection(contest, winner, self.contract.answers)
+        objection = self.terms.accepted and _objection(contest, ranking, self.contract.answers)
         accepted = self.terms.accepted and not objection
         verdict = f"not accepted, because {objection}" if objection else "accepted" if accepted else "unconfirmed"
         return Consensus(
@@ -178,14 +178,15 @@ class Corroboration:
         )
 
 
-def _objection(contest: Contest, winner: Standing, answers: Sequence[Example]) -> str | None:
+def _objection(contest: Contest, ranking: Ranking, answers: Sequence[Example]) -> str | None:
     """Why there is no consensus to accept."""
-    designs, own = contest.field.designs, contest.field.designs[winner.design]
+    winner = ranking.standings[0]
+    own = contest.field.designs[winner.design]
     if any(missed[winner.design] for missed in contest.misses):
         return "it contradicts the specification"
     if own.conduct.signature is None or own.conduct.unknown == 1:
         return "no simulation gave its outputs a value"
-    agreed = sum(len(each.members) for each in designs if each.behaviour == own.behaviour) > 1
+    agreed = account.agreeing(contest, ranking) > 1
     checked = contest.examples or any(bits.strip("x") for each in answers for bits in each.steps[-1].outputs.values())
     return None if agreed or checked or Mark.PASS in winner.marks else "no other sample, test or example supports it"
 

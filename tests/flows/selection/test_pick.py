@@ -177,3 +177,14 @@ def test_a_test_parts_look_alikes_whichever_comes_first(pick, write):
       initial begin #2 rst = 0; #70000 if (y !== 0) $error("FAIL"); $finish; end endmodule"""
     result = pick(module.format("0"), module.format("n[15]"), evidence_testbench=write("t.sv", test))
     assert (members(result), result.tests[0].passed_by) == ([["c0.sv"], ["c1.sv"]], 1)
+    assert "no other candidate behaves as it does" in result.summary
+
+
+def test_of_designs_that_nothing_parts_the_most_typical_text_wins(pick):
+    module = """module m(input clk, rst, output y); reg [39:0] NAME; assign y = NAME[0] FAULT;
+      always @(posedge clk) NAME <= rst ? 0 : NAME + 1; endmodule"""
+    faults = {"n": "&& !n[39]", "count": "", "ticks": ""}
+    assert (
+        pick(*(module.replace("NAME", name).replace("FAULT", fault) for name, fault in faults.items())).chosen
+        == "c1.sv"
+    )

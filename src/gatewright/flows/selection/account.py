@@ -60,13 +60,19 @@ def evidence_tests(contest: Contest, ranking: Ranking) -> tuple[EvidenceTest, ..
     )
 
 
+def agreeing(contest: Contest, ranking: Ranking) -> int:
+    """The candidates that neither the stimulus nor a test told from the winner, with itself."""
+    cluster = ranking.clusters()[0]
+    alike = next(group for group in contest.behaviours if cluster[0].design in group)
+    return len(members(contest, [each for each in cluster if each.design in alike]))
+
+
 def grounds(contest: Contest, ranking: Ranking) -> str:
     """What the winner's place rests on, in a phrase."""
     winner = ranking.winner
     assert winner
     field, ran = contest.field, len(winner.marks) - winner.marks.count(Mark.UNBUILT)
-    alike = next(group for group in contest.behaviours if winner.design in group)
-    count = sum(len(field.designs[index].members) for index in alike)
+    count = agreeing(contest, ranking)
     said = [f"{count} of {field.size} candidates behave so" if count > 1 else "no other candidate behaves as it does"]
     said += [f"it passes {winner.marks.count(Mark.PASS)} of {ran} unverified tests"] * bool(ran)
     if winner.signs and contest.examples:

@@ -8,6 +8,7 @@ from itertools import pairwise
 from statistics import median
 from typing import TypeVar
 
+from pyslang.parsing import TokenKind
 from pyslang.syntax import SyntaxKind
 
 from gatewright.checks.batches import OUT_OF_TIME
@@ -37,7 +38,7 @@ from gatewright.hdl.unit import DESIGN, SourceError, Unit, locate
 T = TypeVar("T")
 
 _SURVEY_SECONDS, _COMPARE_SECONDS, _PROOF_SECONDS = 30, 10, 1.5
-_FEW, _LARGE_TOKENS, _MOST_COMPARED = 5, 600, 9
+_FEW, _LARGE_TOKENS, _MOST_COMPARED, _PHRASE_TOKENS = 5, 600, 9, 8
 
 
 class Design(Record, frozen=True):
@@ -76,7 +77,21 @@ class Field:
         groups: dict[str, list[int]] = {}
         for index, design in sorted(enumerate(self.designs), key=lambda entry: _blemishes(entry[1])):
             groups.setdefault(design.behaviour, []).append(index)
+        if self.scrutinised:
+            groups = {behaviour: self._most_typical_first(group) for behaviour, group in groups.items()}
         return sorted(groups.values(), key=min)
+
+    def _most_typical_first(self, group: list[int]) -> list[int]:
+        """A fault that no run reached is likeliest in the text that departs from the others, names aside."""
+        phrases = {index: _phrases(self.designs[index].code.text) for index in group}
+        usage: Counter[tuple[str, ...]] = Counter()
+        for own in phrases.values():
+            usage.update(own)
+
+        def oddity(index: int) -> int:
+            return sum(len(group) - count if phrase in phrases[index] else count for phrase, count in usage.items())
+
+        return sorted(group, key=lambda index: (_blemishes(self.designs[index]), oddity(index)))
 
     def observe(self, example: Example) -> list[list[dict[str, str]]]:
         """Each design's outputs in each of its steps, with x where it gave none."""
@@ -272,6 +287,11 @@ def _blemishes(design: Design) -> tuple[int, ...]:
         len(design.conduct.warnings),
         -len(design.members),
     )
+
+
+def _phrases(text: str) -> set[tuple[str, ...]]:
+    words = ["" if token.kind is TokenKind.Identifier else token.text for token in tokens(text)]
+    return {tuple(words[at : at + _PHRASE_TOKENS]) for at in range(len(words))}
 
 
 def _facts(evidence: Evidence, facts: T | None) -> T:
