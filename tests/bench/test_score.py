@@ -172,3 +172,10 @@ def test_a_watchdog_that_also_ends_the_reference_does_not_fail_a_sample(suites):
 def test_a_row_number_and_a_pasted_byte_order_mark_change_nothing(suites):
     line = {"id": 7, "task_id": "and2", "completion": "\ufeff" + suites.module("assign y = a & b;")}
     assert suites.outcomes(suites.v1(), suites.lines("s.jsonl", [line])) == ["pass"]
+
+
+def test_an_ascii_locale_changes_nothing(suites, cli, monkeypatch):
+    for name, value in {"LC_ALL": "C", "PYTHONUTF8": "0", "PYTHONCOERCECLOCALE": "0"}.items():
+        monkeypatch.setenv(name, value)
+    samples = suites.samples(suites.module("assign y = a & b; // a \u2227 b"))
+    assert json.loads(cli("bench", "score", suites.v1(), samples, "--json").stdout)["pass_at"] == {"1": 1}

@@ -72,4 +72,4 @@ def _own_code() -> str:
         for kind in ("py", "j2")
         for file in (root / layer).rglob(f"*.{kind}")
     ]
-    return digest([file.read_text() for file in sorted(files)], vars(pyslang)["__version__"])
+    return digest([file.read_text("utf-8") for file in sorted(files)], vars(pyslang)["__version__"])
