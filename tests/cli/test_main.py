@@ -84,7 +84,7 @@ def test_an_interrupt_leaves_no_process_and_no_folder(write, tmp_path, ending):
     scratch.mkdir()
     endless = write("tb.sv", TESTBENCH.replace("initial #1", "always #1"))
     command = [sys.executable, "-m", "gatewright", "check", write("d.sv", DESIGN), "--testbench", endless]
-    restore = lambda: signal.signal(signal.SIGINT, signal.SIG_DFL)  # noqa: E731 (a background job ignores it)
+    restore = lambda: signal.signal(ending, signal.SIG_DFL)  # noqa: E731 (a background job ignores it)
     with subprocess.Popen(command, env={**os.environ, "TMPDIR": str(scratch)}, preexec_fn=restore) as process:
         while "vvp" not in programs_in(scratch):
             assert process.poll() is None

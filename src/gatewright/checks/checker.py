@@ -3,7 +3,7 @@
 import time
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from concurrent.futures import Executor, ThreadPoolExecutor
+from concurrent.futures import Executor, Future, ThreadPoolExecutor, wait
 from contextlib import contextmanager
 from functools import partial
 from itertools import groupby, islice
@@ -118,10 +118,17 @@ def threads(count: int) -> Iterator[Callable[[Callable[[T], U], Sequence[T]], li
     """A parallel `map` for work that runs programs. Ctrl-C ends those programs instead of waiting for them."""
     pool = ThreadPoolExecutor(count)
     try:
-        yield lambda function, items: list(pool.map(function, items))
+        yield lambda function, items: [_awaited(each) for each in [pool.submit(function, item) for item in items]]
     except KeyboardInterrupt:
         with stopping():
             pool.shutdown(cancel_futures=True)
         raise
     finally:
         pool.shutdown(cancel_futures=True)
+
+
+def _awaited(future: Future[U]) -> U:
+    """An endless wait would sleep through a signal that the system hands to another thread."""
+    while not wait([future], timeout=0.2).done:
+        pass
+    return future.result()
