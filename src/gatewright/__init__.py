@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 from gatewright.core.version import __version__
 
 if TYPE_CHECKING:
-    from gatewright import bench
+    from gatewright import bench, learn
     from gatewright.flows.build import build
     from gatewright.flows.check import check
     from gatewright.flows.doctor import doctor
@@ -30,6 +30,7 @@ __all__ = [
     "equiv",
     "fix",
     "grade",
+    "learn",
     "pick",
     "runs",
     "testbench",
@@ -40,6 +41,6 @@ __all__ = [
 def __getattr__(name: str) -> object:
     if name not in __all__:
         raise AttributeError(f"module 'gatewright' has no attribute {name!r}")
-    if name == "bench":
-        return import_module("gatewright.bench")
+    if name in ("bench", "learn"):
+        return import_module(f"gatewright.{name}")
     return getattr(import_module(f"gatewright.flows.{name}"), name)

@@ -21,6 +21,7 @@ COMMANDS = {
     "pick": "Choose among designs when no testbench can be trusted.",
     "testbench": "Have a model write or strengthen a testbench, and score it.",
     "bench": "Score samples on a benchmark suite, or run build over one.",
+    "learn": "Turn evidence into training data, and train on it.",
     "runs": "List past runs, or show one.",
     "doctor": "Show what works on this machine, and how to mend the rest.",
 }

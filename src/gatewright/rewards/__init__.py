@@ -1,0 +1,1 @@
+"""Evidence to numbers. Nothing here runs a tool or asks a model."""
