@@ -3,11 +3,11 @@
 from collections.abc import Sequence
 
 from gatewright.agents.asking import Brief, ask
+from gatewright.guidance.exemplars import Exemplar, closest
 from gatewright.hdl.lex import words
 from gatewright.hdl.reply import fenced_code
 from gatewright.models.exchange import Reply
 from gatewright.models.model import Model
-from gatewright.skills.exemplars import Exemplar, closest
 
 _SHOWN = 5
 

@@ -18,9 +18,9 @@ from gatewright.flows.selection import account
 from gatewright.flows.selection.advisers import Advisers, open_advisers
 from gatewright.flows.selection.choose import Contest, Effort, Method, Ranking
 from gatewright.flows.selection.questions import Question, as_examples, deliver_questions, read_answers, testbench_for
+from gatewright.guidance.exemplars import read_exemplars
 from gatewright.models import recording
 from gatewright.models.exchange import Usage
-from gatewright.skills.exemplars import read_exemplars
 
 MOST_CANDIDATES = 200
 

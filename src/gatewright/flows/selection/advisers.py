@@ -12,9 +12,9 @@ from gatewright.core.errors import BudgetError
 from gatewright.core.record import digest, replace
 from gatewright.core.run import Run
 from gatewright.core.source import Code, Source
+from gatewright.guidance.exemplars import Exemplar, read_exemplars
 from gatewright.models.choice import choose
 from gatewright.models.exchange import Reply, Usage
-from gatewright.skills.exemplars import Exemplar, read_exemplars
 
 if TYPE_CHECKING:
     from gatewright.agents.asking import Brief

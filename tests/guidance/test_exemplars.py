@@ -7,7 +7,7 @@ from gatewright.checks.checker import Checker
 from gatewright.checks.simulate import Simulate
 from gatewright.core.errors import InputError
 from gatewright.core.source import Code
-from gatewright.skills.exemplars import closest, read_exemplars
+from gatewright.guidance.exemplars import closest, read_exemplars
 
 DESIGNS = {
     "alternator": """(input clk, rst, input [1:0] request, output [1:0] grant); reg turn;

@@ -7,7 +7,7 @@ from pathlib import Path
 from gatewright.core.errors import InputError
 from gatewright.core.record import Record
 from gatewright.core.source import Paths, as_paths, read_source
-from gatewright.skills.retrieval import most_relevant
+from gatewright.guidance.retrieval import most_relevant
 
 _OWN = Path(__file__).with_name("testbenches")
 _LAYOUT = re.compile(r"(.*\S)\s*^```\w*\n(.*?)^```\s*", re.DOTALL | re.MULTILINE)
