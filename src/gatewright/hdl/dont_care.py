@@ -3,9 +3,10 @@
 from pyslang.parsing import TokenKind
 from pyslang.syntax import SyntaxKind
 
+from gatewright.hdl.influence import flows, reached
 from gatewright.hdl.lex import tokens
 from gatewright.hdl.rewrite import Edit, rewrite
-from gatewright.hdl.syntax import Node, ancestors, find, parse, span, tokens_of
+from gatewright.hdl.syntax import SUBROUTINES, Node, ancestors, find, names_in, parse, span
 
 _LITERALS = (SyntaxKind.IntegerVectorExpression, SyntaxKind.UnbasedUnsizedLiteralExpression)
 _MATCHING = (
@@ -26,7 +27,8 @@ _COMBINATIONAL = (TokenKind.AlwaysCombKeyword, TokenKind.AlwaysLatchKeyword)
 def fill_dont_cares(text: str) -> list[str]:
     """The text with 0 for each x that is assigned as a value, and the text with 1; or just the text, if it has none.
 
-    An x in a pattern, a comparison or an initial value is no don't-care, and stays.
+    An x in a pattern, a comparison or an initial value is no don't-care, and stays. So does one that can reach a
+    test which gives x a meaning, such as the selector of a `casex`.
     """
     tree = parse(text)
     literals = [(node, _bits(node)) for node in find(tree.root, *_LITERALS) if "x" in text[slice(*span(node))].lower()]
@@ -35,8 +37,11 @@ def fill_dont_cares(text: str) -> list[str]:
         patterns += [each for item in find(tree.root, SyntaxKind.StandardCaseItem) for each in item.expressions]
         for declaration in find(tree.root, SyntaxKind.ParameterDeclaration):  # one may be built into a pattern
             patterns += find(declaration, SyntaxKind.EqualsValueClause)
-    matched = {name for node in patterns if hasattr(node, "sourceRange") for name in _names(text, node)}
+    matched = {name for node in patterns if hasattr(node, "sourceRange") for name in names_in(text, node)}
     values = [(node, bits) for node, bits in literals if _is_value(text, node, matched)]
+    if values and (testing := _tests_for_x(text, tree.root)):
+        found = flows(text, tree.root)
+        values = [(node, bits) for node, bits in values if testing.isdisjoint(reached(found, _written(text, node)))]
     if not values:
         return [text]
     return [rewrite(text, (Edit(*span(node), bits.replace("x", fill)) for node, bits in values)) for fill in "01"]
@@ -95,7 +100,7 @@ def _is_value(text: str, literal: Node, matched: set[str]) -> bool:
         return False
     for node in above:
         if node.kind in _ASSIGNMENTS:
-            return matched.isdisjoint(_names(text, node.left))
+            return matched.isdisjoint(names_in(text, node.left))
         if node.kind == SyntaxKind.Declarator:
             return node.parent.kind in _DECLARATIONS and node.name.valueText not in matched
         if node.kind in (SyntaxKind.ReturnStatement, SyntaxKind.NamedPortConnection, SyntaxKind.OrderedPortConnection):
@@ -103,5 +108,22 @@ def _is_value(text: str, literal: Node, matched: set[str]) -> bool:
     return False
 
 
-def _names(text: str, node: Node) -> set[str]:
-    return {token.name for token in tokens_of(text, node) if token.kind is TokenKind.Identifier}
+def _tests_for_x(text: str, root: Node) -> set[str]:
+    tests = [node.expr for node in find(root, SyntaxKind.CaseStatement) if node.caseKeyword.rawText == "casex"]
+    tests += find(root, SyntaxKind.CaseEqualityExpression, SyntaxKind.CaseInequalityExpression)
+    tests += [
+        node for node in find(root, SyntaxKind.InvocationExpression) if text.startswith("$isunknown", span(node)[0])
+    ]
+    return {name for node in tests for name in names_in(text, node)}
+
+
+def _written(text: str, literal: Node) -> frozenset[str]:
+    """The names through which a value is handed on."""
+    for node in ancestors(literal):
+        if node.kind in _ASSIGNMENTS:
+            return names_in(text, node.left)
+        if node.kind == SyntaxKind.Declarator:
+            return frozenset([node.name.valueText])
+        if node.kind in (SyntaxKind.HierarchyInstantiation, *SUBROUTINES):
+            return names_in(text, node)
+    return frozenset()

@@ -23,7 +23,7 @@ HARMLESS = re.compile(
 )
 _PRINT = re.compile(r"\$(f?)((?:display|write|strobe)[bho]?)")
 _SEVERITY = re.compile(r"\$(info|warning|error)")
-_ENDING = re.compile(r"\$(finish|stop|exit|finish_and_return)")
+ENDINGS = re.compile(r"\$(finish|stop|exit|finish_and_return)")
 _DROPPED = re.compile(r"\$(dump\w+|timeformat|printtimescale|f?monitor\w*|fflush|fclose|writemem[bh])")
 _REACHING = re.compile(r"\$(root|system|deposit|f\w+|ungetc|rewind|c\d*|assert\w+|sdf_annotate|ivl\w+|urandom_range)")
 _KEYWORDS = frozenset({"force", "release", "bind"})
@@ -53,7 +53,7 @@ def guard(text: str, channel: int = 0) -> str:
 def _disarm(text: str, call: Token, ends: list[Token], channel: int) -> list[Edit]:
     name, end = call.name, ends[-1].end if ends else call.end
     has_arguments = bool(text[call.end : end].strip("() \n"))
-    if _ENDING.fullmatch(name):
+    if ENDINGS.fullmatch(name):
         return [Edit(call.start, end, "$fatal")]
     if _DROPPED.fullmatch(name):
         return [Edit(call.start, end, "$fwrite(0)")]

@@ -20,7 +20,7 @@ from gatewright.hdl.lex import line_of, tokens, words
 from gatewright.hdl.rewrite import Edit, rewrite
 from gatewright.hdl.syntax import EDGES, Node, ancestors, find, names_in, parse, span, tokens_of
 
-_DELAYS = (SyntaxKind.DelayControl, SyntaxKind.Delay3)
+DELAYS = (SyntaxKind.DelayControl, SyntaxKind.Delay3)
 _SHARING = frozenset({"bufif0", "bufif1", "notif0", "notif1", "pullup", "pulldown", "weak0", "weak1", "tran", "inout"})
 _TYPE_QUERIES = ("$bits", "$size", "$left", "$right", "$low", "$high")
 _SELECTS = (ExpressionKind.ElementSelect, ExpressionKind.RangeSelect, ExpressionKind.MemberAccess)
@@ -39,7 +39,7 @@ def hazards(design: Elaboration) -> list[Diagnostic]:
         for block in members(instance.body, SymbolKind.ProceduralBlock, SymbolKind.ContinuousAssign):
             said = _stale_values(block)
             found += [Diagnostic("warning", text, *design.place(block.location), "sensitivity") for text in said]
-    for node in find(design.syntax, *_DELAYS):
+    for node in find(design.syntax, *DELAYS):
         found.append(
             Diagnostic("warning", "synthesis ignores this delay", *design.place(node.sourceRange.start), "delay")
         )
@@ -81,9 +81,9 @@ def for_synthesis(text: str) -> str:
     for node in find(tree.root, SyntaxKind.InvocationExpression):
         if tokens_of(text, node)[0].text == "$fopen":
             edits.append(Edit(*span(node), "0"))
-    for node in find(tree.root, *_DELAYS):
+    for node in find(tree.root, *DELAYS):
         waits = [up.timingControl.kind for up in ancestors(node) if up.kind == SyntaxKind.TimingControlStatement]
-        if node.parent.kind != SyntaxKind.TimingControlStatement or any(kind not in _DELAYS for kind in waits):
+        if node.parent.kind != SyntaxKind.TimingControlStatement or any(kind not in DELAYS for kind in waits):
             edits.append(Edit(*span(node), " "))
     return rewrite(text, edits)
 

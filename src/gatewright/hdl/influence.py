@@ -1,4 +1,4 @@
-"""Which of a testbench's names can depend on which. It goes by name alone and errs towards dependence."""
+"""Which of a text's names can depend on which. It goes by name alone and errs towards dependence."""
 
 from pyslang.syntax import SyntaxKind
 
@@ -18,7 +18,7 @@ class Flow(Record, frozen=True):
 
 
 def flows(text: str, root: Node) -> tuple[Flow, ...]:
-    """Nothing flows through the design, which is not declared here."""
+    """Nothing flows through a module that is not declared here, such as a testbench's design."""
     subroutines = frozenset(map(subroutine_name, find(root, *SUBROUTINES)))
     ports = {node.header.name.valueText: names_in(text, node.header) for node in find(root, *MODULES)}
     found = [Flow(names_in(text, node), frozenset([node.name.valueText])) for node in find(root, SyntaxKind.Declarator)]
@@ -38,14 +38,17 @@ def flows(text: str, root: Node) -> tuple[Flow, ...]:
 
 def depends_on(text: str, statement: Node) -> Names:
     """The names in a statement, in the conditions around it, and that of the subroutine it is in."""
-    names = set(names_in(text, statement))
+    names = {name for part in (statement, *conditions(statement)) for name in names_in(text, part)}
+    return frozenset(names.union(subroutine_name(up) for up in ancestors(statement) if up.kind in SUBROUTINES))
+
+
+def conditions(statement: Node) -> list[Node]:
+    """The tests, case items and events that decide whether it runs, from the inside out."""
+    parts = []
     for above in ancestors(statement):
-        parts = [getattr(above, attribute, None) for attribute in _CONDITIONS]
+        parts += [getattr(above, attribute, None) for attribute in _CONDITIONS]
         parts += above.expressions if above.kind == SyntaxKind.StandardCaseItem else ()
-        names.update(name for part in parts if hasattr(part, "sourceRange") for name in names_in(text, part))
-        if above.kind in SUBROUTINES:
-            names.add(subroutine_name(above))
-    return frozenset(names)
+    return [part for part in parts if hasattr(part, "sourceRange")]
 
 
 def reached(found: tuple[Flow, ...], start: Names) -> Names:

@@ -18,6 +18,19 @@ MEMORY = "reg {0} [0:3]; always @(posedge clk) if (b) {0}[k[1:0]] <= a; assign y
 TOGGLE = "reg {0}; always @(posedge clk) {0} <= !{0}; assign y = a & {0};"
 
 EQUAL = {
+    "delay on a register": (CLOCKED, "always @(posedge clk) y <= #1 a;", FLOP),
+    "delay from a parameter": (CLOCKED, "localparam T = 0.5; always @(posedge clk) y <= #T a;", FLOP),
+    "ending that the reference has too": (
+        CLOCKED,
+        f"always @(posedge clk) begin y <= !(!a); if {RARE} $finish; end",
+        f"always @(posedge clk) begin y <= a; if {RARE} $finish; end",
+    ),
+    "ending that is ruled out at time 0": (CLOCKED, f"{FLOP} initial if ($bits(k) != 32) $finish;", FLOP),
+    "written x beside a casex": (
+        LOGIC,
+        "assign y = a;",
+        "always @* casex (s) 2'b1x: y = a; default: y = 'x; endcase",
+    ),
     "written x": (LOGIC, "assign y = a;", "assign y = b ? a : 1'bx;"),
     "written x in a parameter": (LOGIC, "assign y = a;", "localparam DC = 'x; assign y = b ? a : DC;"),
     "written x through a register": (CLOCKED, FLOP, "always @(posedge clk) y <= b ? a : 'x;"),
@@ -93,6 +106,11 @@ EQUAL = {
 }
 
 DIFFERENT = {
+    "written x that a casex matches": (
+        LOGIC,
+        f"assign y = {RARE} ? !a : b ? a : !a;",
+        f"wire t = {RARE} ? 1'bx : b; wire u = t; always @* casex (u) 1'b1: y = a; default: y = !a; endcase",
+    ),
     "x in the design": (LOGIC, f"assign y = {RARE} ? 1'bx : a;", "assign y = a;"),
     "beside a written x that spoils a sum": (
         LOGIC,
@@ -264,6 +282,26 @@ UNPROVED = {
         "assign y = a;",
         "assigns a variable",
     ),
+    "long delay on a register": (
+        CLOCKED,
+        f"reg m = 0; always @(posedge clk) m <= #40 {RARE}; assign y = m;",
+        f"initial y = 0; always @(posedge clk) y <= {RARE};",
+        "delay",
+    ),
+    "delay that beats a later assignment": (
+        CLOCKED,
+        f"always @(posedge clk) begin if {RARE} y <= #1 b; y <= a; end",
+        FLOP,
+        "delay",
+    ),
+    "delay before a latch": (
+        CLOCKED,
+        f"reg m; always @(posedge clk) m <= #1 {RARE}; always_latch if (b) y = m;",
+        f"reg m; always @(posedge clk) m <= {RARE}; always_latch if (b) y = m;",
+        "delay",
+    ),
+    "rare $finish": (CLOCKED, f"{FLOP} always @(posedge clk) if {RARE} $finish;", FLOP, "can end the run"),
+    "late $fatal": (CLOCKED, f"{FLOP} initial #1000000000 $fatal;", FLOP, "no proof"),
     "delay": (LOGIC, f"wire #1 r = {RARE}; assign y = r;", f"assign y = {RARE};", "delay"),
     "logic that synthesis leaves out": (
         LOGIC,
@@ -324,6 +362,11 @@ def test_unknown_with_the_reason(compare, case):
     found = compare(*pair)
     assert found.status == "unknown", found.summary
     assert reason in found.summary
+
+
+def test_the_only_clock_cannot_be_held(compare):
+    found = compare(CLOCKED, "initial y = 0; always @(posedge clk) y <= b;", f"initial y = 0; {FLOP}", hold="clk=0")
+    assert found.status == "error" and "leaves no clock" in found.summary
 
 
 def test_simulation_does_not_count_where_nothing_was_compared(compare):

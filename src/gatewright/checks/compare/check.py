@@ -8,7 +8,6 @@ from gatewright.checks.base import Check
 from gatewright.checks.compare import legal
 from gatewright.checks.compare.bench import Response, Subject
 from gatewright.checks.compare.drive import split
-from gatewright.checks.compare.model import doubts
 from gatewright.checks.compare.pair import Pair, Trial
 from gatewright.checks.compare.prove import Finding, Outcome, Prover
 from gatewright.checks.compare.stimulus import marathon, stimulus
@@ -120,7 +119,7 @@ class _Comparison:
         self._prover = pair.prover()
         if found := self._solve(Prover.glance) or self._simulate(rows) or self._prove(_FIRST_SECONDS):
             return found
-        unsure = [*doubts(pair.design), *doubts(pair.reference)]
+        unsure = pair.doubts
         if self._outcome is not Outcome.EQUAL or unsure:
             affordable = _WORK // pair.size
             found = self._simulate(stimulus(drive, seed + 1, max(_SHORT_RUN, min(_LONG_RUN, affordable))))
@@ -149,7 +148,7 @@ class _Comparison:
         last = witness.steps[-1]
         if any(last.design[name].strip("01") for name in witness.outputs) or pair.can_glitch:
             return None
-        if doubts(pair.design) or doubts(pair.reference):
+        if pair.doubts:
             return None
         if self._outcome is Outcome.UNDECIDED:
             self._outcome = self._prover.decide(min(_FIRST_SECONDS, pair.limits.proof)).outcome

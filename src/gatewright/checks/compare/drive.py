@@ -11,6 +11,7 @@ from gatewright.checks.compare.cells import Logic
 from gatewright.checks.compare.circuit import Circuit, Pin
 from gatewright.checks.compare.machine import clock_pins, settle
 from gatewright.core.contract import InputRules, Reset
+from gatewright.core.errors import InputError
 from gatewright.core.record import Record, replace
 from gatewright.hdl.interface import Port
 from gatewright.hdl.lex import tokens
@@ -83,6 +84,8 @@ def find_drive(ports: Sequence[Port], rules: InputRules, circuits: Sequence[Circ
         edges = {after.name for text in unread for edge, after in pairwise(tokens(text)) if edge.text in _EDGES}
         guessed = [name for name in single if _CLOCK_NAME.fullmatch(name) or (name in edges and not circuits)]
         clocks.update((name, 0) for name in guessed if name not in named and name not in stated)
+    if clocks and all(name in rules.held for name, _ in clocks):
+        raise InputError(f"--hold {min(clocks)[0]} leaves no clock running, so no register could ever change")
     free = [name for name in single if (name, 0) not in clocks and name not in rules.held]
     found = _resets(circuits[0], free, [*stated, *named]) if circuits else {}
     resets = []

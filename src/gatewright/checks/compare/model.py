@@ -18,6 +18,7 @@ from gatewright.hdl.interface import Port
 from gatewright.hdl.lex import line_of, tokens
 from gatewright.hdl.races import never_woken, poison_old_values, races
 from gatewright.hdl.syntax import Node, find, parse, span
+from gatewright.hdl.timing import endings, has_only_register_delays
 from gatewright.hdl.unit import SourceError
 from gatewright.tools import yosys
 from gatewright.tools.process import scratch
@@ -52,11 +53,16 @@ def unfilled_circuit(reference: Subject, ports: Sequence[Port], limits: Limits) 
     return _circuit(reference, as_simulated(reference.code.text, keep_hints=False), ports, limits)
 
 
-def doubts(subject: Subject) -> list[Diagnostic]:
-    """A proof about the circuit counts for the source only if there are none."""
+def doubts(subject: Subject, other: Subject, *, synchronous: bool) -> list[Diagnostic]:
+    """A proof about the circuit counts for the source only if there are none.
+
+    Where only clocks from outside make anything happen (`synchronous`), it does not matter how late registers change.
+    """
     text = subject.code.text
     design = elaborate(text, subject.top, {}, subject.file)
     found = [*hazards(design), *races(design), *never_woken(design)]
+    if synchronous and any(each.rule == "delay" for each in found) and has_only_register_delays(design):
+        found = [each for each in found if each.rule != "delay"]
     dropped = [(token.start, token.name) for token in tokens(text) if token.name.startswith(_SIDE_EFFECTS)]
     tree = parse(text)
     calls = [each for each in find(tree.root, SyntaxKind.ExpressionStatement) if text[span(each)[0]] == "$"]
@@ -66,6 +72,8 @@ def doubts(subject: Subject) -> list[Diagnostic]:
     dropped += [(offset, "this case item, which only an x or z matches") for offset in unknown_items(text)]
     dropped += [(token.start, "wait") for token in tokens(text) if token.text == "wait"]
     dropped += [(offset, "what follows translate_off") for offset in _hidden_logic(text)]
+    shared = endings(other.code.text)
+    dropped += [(at, "this call, which can end the run") for when, at in endings(text).items() if when not in shared]
     return found + [
         Diagnostic("warning", f"synthesis leaves out {what}", subject.file, line_of(text, offset))
         for offset, what in dropped

@@ -11,13 +11,13 @@ from gatewright.checks.compare.bench import Monitor, Response, Setup, Subject, a
 from gatewright.checks.compare.circuit import Circuit
 from gatewright.checks.compare.drive import find_drive, pins
 from gatewright.checks.compare.miter import Circuits, Miter, PowerUp
-from gatewright.checks.compare.model import design_circuit, reference_circuits, unfilled_circuit
+from gatewright.checks.compare.model import design_circuit, doubts, reference_circuits, unfilled_circuit
 from gatewright.checks.compare.prove import Prover
 from gatewright.checks.compare.witness import Witness, register_values, steps
 from gatewright.checks.netlist import NotLoweredError, lower
 from gatewright.core.contract import InputRules
 from gatewright.core.errors import InputError
-from gatewright.core.evidence import Limits
+from gatewright.core.evidence import Diagnostic, Limits
 from gatewright.core.record import Record, replace
 from gatewright.core.source import Code
 from gatewright.hdl.interface import Interface
@@ -112,6 +112,14 @@ class Pair:
             for net in (register.clock, register.load)
             if isinstance(net, int)
         )
+
+    @cached_property
+    def doubts(self) -> list[Diagnostic]:
+        """Why a proof about the circuits might not hold for the sources."""
+        circuits = filter(None, [self._circuits.design, *self._circuits.references])
+        synchronous = not self.can_glitch and all(r.clock is not None for each in circuits for r in each.registers)
+        sides = ((self.design, self.reference), (self.reference, self.design))
+        return [each for subject, other in sides for each in doubts(subject, other, synchronous=synchronous)]
 
     def simulate(self, rows: Sequence[int]) -> Trial:
         """Run both on `rows`, once these are made legal."""

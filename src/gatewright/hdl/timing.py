@@ -1,0 +1,64 @@
+"""Delays that change no settled value, and calls that end a simulation."""
+
+from collections import defaultdict
+
+from pyslang import TimeUnit
+from pyslang.ast import EvalContext, ExpressionKind, StatementKind, SymbolKind, TimingControlKind
+from pyslang.syntax import SyntaxKind
+
+from gatewright.hdl.elaborate import Elaboration, members
+from gatewright.hdl.guard import ENDINGS
+from gatewright.hdl.hazards import DELAYS, targets
+from gatewright.hdl.influence import conditions
+from gatewright.hdl.syntax import EDGES, Node, ancestors, find, parse, span, tokens_of
+
+_WAITS = (SyntaxKind.TimingControlStatement, SyntaxKind.TimingControlExpression, SyntaxKind.WaitStatement)
+
+
+def has_only_register_delays(design: Elaboration) -> bool:
+    """Whether every delay is that of a `q <= #1 d` in a clocked process, of 1 ns at most.
+
+    All assignments to one register must wait alike: a later one would lose to an earlier one that waits longer.
+    """
+    short, waits = set(), defaultdict(set)
+    for instance in design.instances:
+        for block in members(instance.body, SymbolKind.ProceduralBlock):
+            for assignment in find(block.body, ExpressionKind.Assignment) if _is_clocked(block) else ():
+                wait = _nanoseconds(assignment, instance)
+                for register in targets(assignment.left):
+                    waits[register].add(wait)
+                if wait and wait <= 1:
+                    short.add(span(assignment.timingControl))
+    return all(span(node) in short for node in find(design.syntax, *DELAYS)) and all(
+        len(w) == 1 for w in waits.values()
+    )
+
+
+def endings(text: str) -> dict[tuple[str, ...], int]:
+    """Where the design may call `$finish` or its kin after time 0, by the words of the conditions around the call."""
+    tree, found = parse(text), {}
+    for call in find(tree.root, SyntaxKind.ExpressionStatement) if ENDINGS.search(text) or "$fatal" in text else ():
+        name = tokens_of(text, call)[0].name
+        once = any(up.kind == SyntaxKind.InitialBlock and not find(up, *_WAITS) for up in ancestors(call))
+        if (ENDINGS.fullmatch(name) or name == "$fatal") and not once:
+            found[tuple(token.text for part in conditions(call) for token in tokens_of(text, part))] = span(call)[0]
+    return found
+
+
+def _is_clocked(block: Node) -> bool:
+    events = find(block.body.timing, TimingControlKind.SignalEvent) if block.body.kind == StatementKind.Timed else []
+    return bool(events) and all(event.edge in EDGES for event in events)
+
+
+def _nanoseconds(assignment: Node, instance: Node) -> float | None:
+    """0 for no delay, and None for one that is not a constant on a non-blocking assignment."""
+    timing = assignment.timingControl
+    if timing is None:
+        return 0
+    if timing.kind != TimingControlKind.Delay or not assignment.isNonBlocking:
+        return None
+    value, scale = timing.expr.eval(EvalContext(instance)), instance.definition.timeScale.base
+    if not value or value.hasUnknown():
+        return None
+    units = {TimeUnit.Nanoseconds: 1, TimeUnit.Picoseconds: 1e-3, TimeUnit.Femtoseconds: 1e-6}
+    return float(value.convertToReal().value * scale.magnitude.value * units.get(scale.unit, 1e3))
