@@ -1,6 +1,7 @@
 """Every tool is real. The model is a script that keeps its prompts and gives each role a fixed reply."""
 
 import json
+import re
 import signal
 import subprocess
 import sys
@@ -98,7 +99,7 @@ def test_a_failed_search_leaves_its_best_attempt_under_another_name(script):
     result = build(rounds=3, without=["planner", "debugger"])
     assert (result.status, result.design, result.usage.requests) == ("fail", None, 8)
     assert (Path(result.attempt).name, Path(result.attempt).read_text()) == ("adder.attempt.sv", WRONG)
-    assert any("adder.sv:2: error" in prompt for prompt in prompts("repairer"))
+    assert any(re.search(r"adder.sv:2:\d+: error", prompt) for prompt in prompts("repairer"))
 
 
 def test_a_cap_ends_the_search_and_is_named(script):

@@ -57,17 +57,16 @@ class Diagnostic(Record, frozen=True):
     file: str | None = None
     line: int | None = None
     rule: str | None = None
+    column: int | None = None
 
     @property
     def sentence(self) -> str:
-        return f"{self._place}{self.message}"
-
-    @property
-    def _place(self) -> str:
-        return f"{self.file}:{self.line}: " if self.file else ""
+        return f"{self.file}:{self.line}: {self.message}" if self.file else self.message
 
     def __str__(self) -> str:
-        return f"{self._place}{self.severity}: {self.message}" + (f" [{self.rule}]" if self.rule else "")
+        """As compilers write it, so that editors and CI services can follow it."""
+        place = f"{self.file}:{self.line or 1}:{self.column or 1}: " if self.file else ""
+        return f"{place}{self.severity}: {self.message}" + (f" [{self.rule}]" if self.rule else "")
 
 
 class Figure(Record, frozen=True):

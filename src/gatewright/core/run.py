@@ -11,6 +11,7 @@ from typing import TypeVar
 
 from gatewright.core.errors import InputError
 from gatewright.core.evidence import Result
+from gatewright.core.fence import require_inside
 from gatewright.core.ledger import Ledger
 from gatewright.core.record import replace
 from gatewright.core.settings import Settings
@@ -41,6 +42,7 @@ class Run:
         paths = itertools.chain([wanted], numbered)
         try:
             path = next(p for p in paths if not p.exists() or (p.is_file() and p.read_bytes() == content))
+            require_inside(path)
             path.parent.mkdir(parents=True, exist_ok=True)
             if not path.exists():  # the same bytes may be the user's own file
                 path.write_bytes(content)
@@ -73,6 +75,7 @@ def start_run(command: str, settings: Settings, *, resume_key: str | None = None
 def _claim(settings: Settings, run: str, held: ExitStack) -> bool:
     """Take a lock that ends with this process, so that a run still going on is not taken for a dead one."""
     locks = Path(settings.home, "locks")
+    require_inside(locks / run)
     locks.mkdir(exist_ok=True)
     try:
         fcntl.flock(held.enter_context((locks / run).open("w")), fcntl.LOCK_EX | fcntl.LOCK_NB)

@@ -10,6 +10,7 @@ from platformdirs import user_config_path
 
 from gatewright.core.errors import InputError
 from gatewright.core.evidence import Limits
+from gatewright.core.fence import unfenced
 from gatewright.core.record import Record
 from gatewright.core.source import StrPath, read_source
 
@@ -79,8 +80,10 @@ def load_settings(options: Options) -> Settings:
                 f"{FILE_NAME}: a project's file may not set '{name}'; "
                 f"use the option, GATEWRIGHT_{name.upper()} or {_user_file()}"
             )
+    with unfenced():
+        own = _read(_user_file())
     layers = {
-        str(_user_file()): _read(_user_file()),
+        str(_user_file()): own,
         FILE_NAME: project,
         "GATEWRIGHT_* variables": {
             name: value for name in Settings.__struct_fields__ if (value := os.getenv(f"GATEWRIGHT_{name.upper()}"))

@@ -6,6 +6,7 @@ from collections.abc import Iterable
 from pathlib import Path
 
 from gatewright.core.errors import InputError
+from gatewright.core.fence import require_inside
 from gatewright.core.record import Record
 
 MAX_FILE_BYTES = 32 << 20
@@ -34,6 +35,7 @@ def as_paths(paths: Paths) -> list[Path]:
 
 
 def read_bytes(path: StrPath) -> bytes:
+    require_inside(path)
     try:
         with Path(path).open("rb") as file:
             content = file.read(MAX_FILE_BYTES + 1)

@@ -1,4 +1,4 @@
-"""Render the templates that stand beside a package's code: Verilog, tool scripts and prompts."""
+"""Render the templates that stand beside a package's code: Verilog, tool scripts, prompts and pages."""
 
 from functools import cache
 from typing import TYPE_CHECKING
@@ -23,6 +23,7 @@ def _environment() -> "Environment":
 
     return jinja2.Environment(
         loader=jinja2.PackageLoader("gatewright", "."),
+        autoescape=jinja2.select_autoescape(["html.j2"], default_for_string=False),
         undefined=jinja2.StrictUndefined,
         trim_blocks=True,
         lstrip_blocks=True,

@@ -8,6 +8,7 @@ from msgspec import json
 
 from gatewright.checks.checker import Checker
 from gatewright.checks.grade.clean import Findings, Point
+from gatewright.core.contract import Candidate
 from gatewright.core.errors import InputError
 from gatewright.core.evidence import Basis, Diagnostic, Evidence, Figure, Result, Status
 from gatewright.core.record import Record, replace
@@ -80,6 +81,7 @@ def grade(
     accepted = {} if waivers is None else read_waivers(waivers)
     with start_run("grade", with_short_proofs(request.settings)) as run:
         run.record("contract", request.contract)
+        run.record("design", Candidate(request.design))
         try:
             grader = Grader(Checker(run), request.contract, request.design)
         except BrokenDesignError as error:

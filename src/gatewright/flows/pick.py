@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Unpack
 
 from gatewright.checks.checker import Checker
-from gatewright.core.contract import Contract
+from gatewright.core.contract import Candidate, Contract
 from gatewright.core.errors import InputError
 from gatewright.core.evidence import Basis, Result, Status
 from gatewright.core.record import digest, replace
@@ -67,6 +67,7 @@ def pick(
         start_run("pick", request.settings, resume_key=key) as run,
         open_advisers(run, judge_model, exemplars) as advisers,
     ):
+        run.record("design", Candidate(tuple(sources)))
         contest = Contest(Checker(run), contract, sources, given, advisers, effort)
         while True:
             run.record("contract", contract)

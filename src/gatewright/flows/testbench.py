@@ -94,6 +94,7 @@ def testbench(
     key = digest("testbench", contract, request.design, schedule, mutants, cocotb, settings.model, settings.base_url)
     with start_run("testbench", with_short_proofs(settings), resume_key=key) as run, open_model(run) as model:
         run.record("contract", contract)
+        run.record("design", Candidate(request.design))
         try:
             author = _Author(Checker(run), contract, request.design, mutants)
         except BrokenDesignError as error:
@@ -143,6 +144,7 @@ class _Author:
         return search(quest, model, schedule, self._start)
 
     def _appraise(self, candidate: Candidate) -> Appraisal:
+        self._run.record("candidate", candidate)
         header = self._brief.header if self._contract.header else None
         return self._appraiser.appraise(candidate.sources, header, list(self._requirements))
 

@@ -83,6 +83,7 @@ class Elaboration:
                 engine.formatMessage(each),
                 *self.place(each.location),
                 str(each.code).removeprefix("DiagCode(").removesuffix(")"),
+                self._tree.sourceManager.getColumnNumber(each.location) or None,
             )
             for each in raised
         )

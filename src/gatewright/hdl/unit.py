@@ -3,6 +3,7 @@
 import re
 from bisect import bisect_right
 from collections.abc import Mapping
+from functools import cache
 
 from pyslang.parsing import TokenKind
 
@@ -118,6 +119,11 @@ def join(parts: Mapping[str, str]) -> str:
     return "".join(f'`line 1 "{name}" 0\n{text}\n' for name, text in parts.items())
 
 
+def _column(given: int | None, line: str) -> int:
+    """Where a tool names only the line, its first token."""
+    return given if given and given <= len(line) + 1 else len(line) - len(line.lstrip()) + 1
+
+
 def locate(evidence: Evidence, units: Mapping[str, Unit]) -> Evidence:
     """Make evidence point at the user's files instead of at `units`, which are keyed by the name that tools saw."""
     mention = re.compile(rf"(?<![\w./-])({'|'.join(map(re.escape, units))}):(\d+)")
@@ -125,9 +131,17 @@ def locate(evidence: Evidence, units: Mapping[str, Unit]) -> Evidence:
     def in_text(text: str) -> str:
         return mention.sub(lambda found: "{}:{}".format(*units[found[1]].place(int(found[2]))), text)
 
+    @cache
+    def lines(name: str) -> list[str]:
+        return units[name].code.text.split("\n")
+
     def in_diagnostic(found: Diagnostic) -> Diagnostic:
-        file, line = unit.place(found.line or 1) if (unit := units.get(found.file or "")) else (found.file, found.line)
-        return replace(found, message=in_text(found.message), file=file, line=line)
+        if found.file in units:
+            number = found.line or 1
+            column = _column(found.column, "".join(lines(found.file)[number - 1 : number]))
+            file, line = units[found.file].place(number)
+            found = replace(found, file=file, line=line, column=column)
+        return replace(found, message=in_text(found.message))
 
     return replace(
         evidence,

@@ -1,0 +1,31 @@
+"""Keep a process that acts for someone else to a few folders. Until `fence_in` is called, nothing is refused."""
+
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from gatewright.core.errors import InputError
+
+_folders: list[Path] = []
+
+
+def fence_in(*folders: Path) -> None:
+    """For the rest of this process. The first folder is the one that messages name."""
+    _folders[:] = (folder.resolve() for folder in folders)
+
+
+def require_inside(path: str | os.PathLike[str]) -> None:
+    """It goes by where links lead, and answers alike whether or not the file exists."""
+    if _folders and not any(map(Path(os.path.realpath(path)).is_relative_to, _folders)):
+        raise InputError(f"{path}: this is outside {_folders[0]}, the only folder that may be used")
+
+
+@contextmanager
+def unfenced() -> Iterator[None]:
+    """For a file that Gatewright names itself, before any thread has started."""
+    folders, _folders[:] = list(_folders), []
+    try:
+        yield
+    finally:
+        _folders[:] = folders
