@@ -14,9 +14,11 @@ if TYPE_CHECKING:
     from gatewright.flows.check import check
     from gatewright.flows.doctor import doctor
     from gatewright.flows.equiv import equiv
+    from gatewright.flows.example import example
     from gatewright.flows.fix import fix
     from gatewright.flows.grade import grade
     from gatewright.flows.pick import pick
+    from gatewright.flows.prune import prune
     from gatewright.flows.runs import runs
     from gatewright.flows.testbench import testbench
     from gatewright.flows.trace import trace
@@ -28,10 +30,12 @@ __all__ = [
     "check",
     "doctor",
     "equiv",
+    "example",
     "fix",
     "grade",
     "learn",
     "pick",
+    "prune",
     "runs",
     "testbench",
     "trace",

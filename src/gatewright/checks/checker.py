@@ -1,6 +1,5 @@
 """Answer checks from the ledger, and run those that it cannot answer: here, in worker processes or on a cluster."""
 
-import time
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import Executor, Future, ThreadPoolExecutor, wait
@@ -22,7 +21,6 @@ U = TypeVar("U")
 
 _FEW = 24  # fewer checks do not repay the start of worker processes
 _BATCH = 64
-_COMMIT_SECONDS = 1
 
 
 class Checker:
@@ -55,13 +53,12 @@ class Checker:
         limits = limits or self.run.settings.limits
         asked: dict[str, list[int]] = {}  # the positions that wait for each key
         ready: deque[tuple[int, Evidence]] = deque()
-        unsaved: dict[str, Answer] = {}
 
         def unknown(numbered: Iterable[tuple[int, Check]]) -> Iterator[tuple[str, Check]]:
             for index, check in numbered:
                 if (key := check.key()) in asked:
                     asked[key].append(index)
-                elif found := unsaved[key].evidence if key in unsaved else self.run.ledger.evidence(key, limits):
+                elif found := self.run.ledger.evidence(key, limits):
                     ready.append((index, found))
                 else:
                     asked[key] = [index]
@@ -72,20 +69,11 @@ class Checker:
                 while batch := dict(islice(family, _BATCH)):
                     yield batch
 
-        saved = time.monotonic()
-        try:
-            for answers in self._spread(batches(), limits):
-                for answer in answers:
-                    unsaved[answer.key] = answer
-                    ready += [(index, answer.evidence) for index in asked.pop(answer.key)]
-                if time.monotonic() - saved > _COMMIT_SECONDS:
-                    self._keep(unsaved.values())
-                    unsaved.clear()
-                    saved = time.monotonic()
-                while ready:
-                    yield ready.popleft()
-        finally:
-            self._keep(unsaved.values())
+        for answers in self._spread(batches(), limits):
+            self._keep(answers)
+            ready += [(index, answer.evidence) for answer in answers for index in asked.pop(answer.key)]
+            while ready:
+                yield ready.popleft()
         yield from ready
 
     def _spread(self, batches: Iterator[Batch], limits: Limits) -> Iterator[list[Answer]]:

@@ -23,6 +23,7 @@ COMMANDS = {
     "bench": "Score samples on a benchmark suite, or run build over one.",
     "learn": "Turn evidence into training data, and train on it.",
     "runs": "List past runs, or show one.",
+    "example": "Copy a worked example to start from.",
     "doctor": "Show what works on this machine, and how to mend the rest.",
 }
 

@@ -14,13 +14,25 @@ if TYPE_CHECKING:
 
 
 @click.command("runs", epilog="Example: gatewright runs latest")
-@click.argument("run", required=False)
+@click.argument("run", required=False, metavar="[RUN | prune]")
+@click.option("--keep", type=int, metavar="N", help="With prune: spare the newest N runs (default: 20).")
+@click.option("--older-than", type=float, metavar="DAYS", help="With prune: also spare runs younger than this.")
+@click.option("--dry-run", is_flag=True, default=None, help="With prune: only list what would go.")
 @click.option("--limit", type=int, metavar="N", help="How many runs to list (default: 20).")
 @options.as_json
 def command(as_json: bool, **arguments: Any) -> None:
-    """List past runs, the newest first, or show RUN: any part of its id, or `latest`."""
+    """List past runs, the newest first, or show RUN: any part of its id, or `latest`.
+
+    `runs prune` removes old runs, with their files in .gatewright/runs and the evidence from their time.
+    """
+    from gatewright.flows.prune import prune
     from gatewright.flows.runs import runs
 
+    pruning = options.given({name: arguments.pop(name) for name in ("keep", "older_than", "dry_run")})
+    if arguments["run"] == "prune" and arguments["limit"] is None:
+        show(prune(**pruning), lambda result: result.removed if "dry_run" in pruning else (), as_json=as_json)
+    if pruning or arguments["run"] == "prune":
+        raise click.UsageError("`runs prune` takes --keep, --older-than and --dry-run; `runs` takes --limit")
     result = runs(**options.given(arguments))
     if as_json:
         show(result, _lines, as_json=True)

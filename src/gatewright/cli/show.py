@@ -1,5 +1,6 @@
 """Print a result, for a person or as JSON, and exit with its status."""
 
+import errno
 import re
 import sys
 import traceback
@@ -40,6 +41,8 @@ def show_error(error: Exception, *, as_json: bool) -> NoReturn:
             (status for kind, status in statuses.items() if isinstance(error, kind)), Status.INFRASTRUCTURE_ERROR
         )
         summary = str(error)
+    elif isinstance(error, OSError) and error.errno in (errno.ENOSPC, errno.EDQUOT):
+        status, summary = Status.INFRASTRUCTURE_ERROR, "the disk is full; `gatewright runs prune` frees space"
     else:  # a crash must not exit with 1, which would say that the design failed
         traceback.print_exception(error)
         status, summary = Status.INFRASTRUCTURE_ERROR, f"Gatewright itself failed: {error!r}"

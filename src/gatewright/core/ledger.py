@@ -58,6 +58,9 @@ class Ledger:
         entry = RunEntry(name, command, key, time.strftime("%Y-%m-%dT%H:%M:%SZ", now))
         with self._transaction() as db:
             db.execute("INSERT INTO runs VALUES (?, ?, ?, ?)", (entry.id, command, key, entry.started))
+            db.execute(
+                "INSERT INTO events (run, kind, body) SELECT ?, 'start', ifnull(max(id), 0) FROM evidence", (name,)
+            )
         return entry
 
     def runs(self, key: str | None = None) -> list[RunEntry]:
@@ -93,10 +96,24 @@ class Ledger:
                 return found
         return None
 
+    def forget(self, runs: Iterable[str]) -> None:
+        """Remove these runs and the evidence that is older than every other run, and give their space back."""
+        names = [(run,) for run in runs]
+        with self._transaction() as db:
+            db.executemany("DELETE FROM events WHERE run = ?", names)
+            db.executemany("DELETE FROM runs WHERE id = ?", names)
+            db.execute(
+                "DELETE FROM evidence WHERE NOT EXISTS (SELECT * FROM runs) OR id <= (SELECT CAST(body AS INTEGER)"
+                " FROM events WHERE kind = 'start' AND run = (SELECT id FROM runs ORDER BY rowid LIMIT 1))"
+            )
+        with self._transaction() as db:
+            db.execute("VACUUM")
+
     @contextmanager
     def _transaction(self) -> Iterator[sqlite3.Connection]:
         try:
             with self._lock, self._db:
                 yield self._db
         except sqlite3.Error as error:
-            raise InfrastructureError(f"{self._path}: {error}") from None
+            advice = "; what it holds is safe, and `gatewright runs prune` frees space" * ("full" in str(error))
+            raise InfrastructureError(f"{self._path}: {error}{advice}") from None

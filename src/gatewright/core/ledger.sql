@@ -1,4 +1,4 @@
--- Rows are only ever added.
+-- Rows are never changed, and only `runs prune` removes any.
 CREATE TABLE IF NOT EXISTS runs (
     id TEXT PRIMARY KEY,
     command TEXT NOT NULL,
@@ -7,7 +7,7 @@ CREATE TABLE IF NOT EXISTS runs (
 );
 CREATE INDEX IF NOT EXISTS runs_by_key ON runs (key);
 
--- What happened in a run, in order: its contract, candidates, replies, assessments and result.
+-- What happened in a run, in order: the last id of evidence at its start, its contract, candidates, replies, assessments and result.
 CREATE TABLE IF NOT EXISTS events (
     id INTEGER PRIMARY KEY,
     run TEXT NOT NULL REFERENCES runs,

@@ -1,5 +1,6 @@
 """One execution of a command: its settings, deadline, entries in the ledger and output folder."""
 
+import errno
 import fcntl
 import itertools
 import math
@@ -47,6 +48,9 @@ class Run:
             if not path.exists():  # the same bytes may be the user's own file
                 path.write_bytes(content)
         except OSError as error:
+            if error.errno in (errno.ENOSPC, errno.EDQUOT):
+                path.unlink(missing_ok=True)  # half a design must not pass for a delivered one
+                raise
             raise InputError(f"{wanted}: {error.strerror}; choose another folder with --out") from None
         return str(path)
 
@@ -67,9 +71,13 @@ def start_run(command: str, settings: Settings, *, resume_key: str | None = None
             yield Run(last[0].id, settings, ledger, resumed=True)
             return
         name = ledger.add_run(command, resume_key or "").id
-        if resume_key:
-            _claim(settings, name, held)
+        _claim(settings, name, held)
         yield Run(name, settings, ledger, resumed=False)
+
+
+def is_under_way(settings: Settings, run: str) -> bool:
+    with ExitStack() as held:
+        return not _claim(settings, run, held)
 
 
 def _claim(settings: Settings, run: str, held: ExitStack) -> bool:
@@ -81,4 +89,5 @@ def _claim(settings: Settings, run: str, held: ExitStack) -> bool:
         fcntl.flock(held.enter_context((locks / run).open("w")), fcntl.LOCK_EX | fcntl.LOCK_NB)
     except BlockingIOError:
         return False
+    held.callback((locks / run).unlink, missing_ok=True)
     return True

@@ -5,6 +5,7 @@ import math
 import os
 import resource
 import selectors
+import shutil
 import signal
 import subprocess
 import sys
@@ -26,6 +27,7 @@ Process = subprocess.Popen[bytes]
 Watcher = Callable[[Process, bytearray], str | None]
 
 _WATCH_INTERVAL = 0.5
+_LEAST_FREE = 1 << 20
 _running: set[Process] = set()
 _stopping = threading.Event()
 
@@ -95,6 +97,8 @@ def run(
         finally:
             _running.discard(process)
             _kill(process)
+    if shutil.disk_usage(folder).free < _LEAST_FREE:  # its files may be cut short, which says nothing of the design
+        raise InfrastructureError(f"the disk that holds {folder.parent} is full; free some space, or set TMPDIR")
     text = output.decode(errors="replace")
     if limit is None and process.returncode in (-signal.SIGKILL, -signal.SIGTERM, -signal.SIGINT):
         raise InfrastructureError(f"{Path(argv[0]).name} was killed from outside")
