@@ -3,6 +3,7 @@
 Each command is one function here, returning the object that `--json` prints. They load on first use.
 """
 
+import logging
 from importlib import import_module
 from typing import TYPE_CHECKING
 
@@ -40,6 +41,12 @@ __all__ = [
     "testbench",
     "trace",
 ]
+
+logging.getLogger(__name__).addHandler(logging.NullHandler())  # not even a warning is printed unasked
+
+
+def __dir__() -> list[str]:
+    return __all__
 
 
 def __getattr__(name: str) -> object:

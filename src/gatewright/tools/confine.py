@@ -1,5 +1,6 @@
 """Start a program that can read only the system and its own installation, and write only its folder."""
 
+import logging
 import shutil
 import subprocess
 import threading
@@ -9,6 +10,8 @@ from pathlib import Path
 from typing import Literal, TypeVar
 
 from gatewright.tools import landlock
+
+log = logging.getLogger(__name__)
 
 T = TypeVar("T")
 Confinement = Literal["landlock", "bubblewrap", "none"]
@@ -25,6 +28,7 @@ def confinement() -> Confinement:
         return "landlock"
     if shutil.which("bwrap") and not subprocess.run([*_bubblewrap([]), "true"], capture_output=True).returncode:
         return "bubblewrap"
+    log.warning("No confinement here: simulators and solvers can reach your files, and cocotb tests will not be run")
     return "none"
 
 
