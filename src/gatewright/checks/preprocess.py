@@ -11,10 +11,11 @@ from gatewright.core.contract import Contract
 from gatewright.core.errors import BudgetError, InfrastructureError, InputError
 from gatewright.core.evidence import Cause, Evidence, Limits, Status
 from gatewright.core.record import Record, replace
-from gatewright.core.source import MAX_FILE_BYTES, Source, as_paths, read_source
+from gatewright.core.source import MAX_FILE_BYTES, Code, Source, as_paths, read_source
 from gatewright.hdl.files import Gathered, Reach, attach_data, gather
 from gatewright.hdl.lex import tokens
-from gatewright.hdl.syntax import without_later_keywords
+from gatewright.hdl.library import declared_in, files_for, with_packages_first, without_unused
+from gatewright.hdl.syntax import outline, without_later_keywords
 from gatewright.hdl.unit import KEPT_DIRECTIVES, SourceError, Unit, join, plain_unit
 from gatewright.tools import icarus
 from gatewright.tools.install import Package
@@ -56,9 +57,9 @@ def load_oracle(
     checker: Runner, contract: Contract, sources: Sequence[Source], design: Sequence[Source] = ()
 ) -> Loaded:
     """The user's own testbench, reference or header. If it includes a file of `design`, that is left out."""
-    reach = Reach(_search_path(contract, sources))
+    reach = Reach(search_path(contract, sources))
     try:
-        return _load(checker, contract, sources, reach, frozenset(Path(file.path) for file in design if file.path))
+        return _load(checker, contract, sources, reach, design)
     except SourceError as error:
         raise InputError(str(error)) from None
 
@@ -70,25 +71,53 @@ def load_design(
     folders = [Path(source.path).parent for source in sources if source.path]
     shared = [Path(name).resolve() for name in contract.data]
     inside = [*folders, *(Path(name).resolve() for name in contract.include_dirs if folders), *shared]
-    reach = Reach(_search_path(contract, sources), tuple(inside), oracle.difference(shared))
-    return _load(checker, contract, sources, reach, frozenset()).unit
+    reach = Reach(search_path(contract, sources), tuple(inside), oracle.difference(shared), _library_folders(contract))
+    return _load(checker, contract, sources, reach).unit
 
 
-def _search_path(contract: Contract, sources: Sequence[Source]) -> tuple[Path, ...]:
+def _library_folders(contract: Contract) -> tuple[Path, ...]:
+    paths = (Path(name).resolve() for name in contract.libraries.paths)
+    return tuple(path if path.is_dir() else path.parent for path in paths)
+
+
+def search_path(contract: Contract, sources: Sequence[Source]) -> tuple[Path, ...]:
     beside = [Path(source.path).parent for source in sources if source.path]
     return (*beside, *map(Path, contract.include_dirs), Path(), *(Path(name).parent for name in contract.data))
 
 
 def _load(
-    checker: Runner, contract: Contract, sources: Sequence[Source], reach: Reach, skip: frozenset[Path]
+    checker: Runner, contract: Contract, sources: Sequence[Source], reach: Reach, design: Sequence[Source] = ()
 ) -> Loaded:
-    gathered = gather(sources, reach, skip)
-    text = _expand(checker, contract.defines, gathered, len(sources))
-    unit = plain_unit(text, {**gathered.names, _DEFINES: "-D"})
+    """Library files are added until none is wanted. A testbench takes from them nothing that the `design` declares."""
+    own, skip = with_packages_first(sources), frozenset(Path(file.path) for file in design if file.path)
+    gathered = gather(own, reach, skip)
+    unit, private = _unit(checker, contract, gathered, own), gathered.modules
+    if contract.libraries.paths:
+        elsewhere = {name for file in design for name in declared_in(file.text)}
+        elsewhere |= {contract.top} if contract.top and sources is contract.testbench else set()
+        taken: list[Source] = []
+        while more := [
+            each
+            for each in files_for(
+                sorted(set(outline(unit.code.text).undefined) - elsewhere), contract.libraries, reach.never
+            )
+            if each not in (*own, *taken)
+        ]:
+            taken += more
+            unit = _unit(checker, contract, gather([*own, *taken], reach, skip), [*own, *taken])
+            first = min(each.start for each in unit.origins if each.file == taken[0].name)
+            theirs = {each.file for each in unit.origins if each.start >= first}.difference(gathered.names.values())
+            unit = Unit(Code(without_unused(unit.code.text, first, elsewhere)), unit.origins, frozenset(theirs))
     code, data_paths = attach_data(unit.code, reach, as_paths(contract.data))
-    if all(source.name.endswith(".v") for source in sources):
-        code = replace(code, text=without_later_keywords(code.text))
-    return Loaded(replace(unit, code=code), gathered.modules | data_paths)
+    return Loaded(replace(unit, code=code), private | data_paths)
+
+
+def _unit(checker: Runner, contract: Contract, gathered: Gathered, sources: Sequence[Source]) -> Unit:
+    text = _expand(checker, contract.defines, gathered, len(sources))
+    timescale = f"`timescale {contract.timescale}\n" if contract.timescale else ""
+    unit = plain_unit(timescale + text, {**gathered.names, _DEFINES: "-D"})
+    older = all(source.name.endswith(".v") for source in sources)
+    return replace(unit, code=Code(without_later_keywords(unit.code.text))) if older else unit
 
 
 def _expand(checker: Runner, defines: Sequence[str], gathered: Gathered, count: int) -> str:

@@ -26,8 +26,9 @@ as_json = click.option("--json", "as_json", is_flag=True, help="Print one JSON o
 
 simulator = click.option(
     "--simulator",
-    type=click.Choice(["auto", "icarus", "verilator"]),
-    help="auto (the default) uses Icarus, and another engine only for legal code that Icarus cannot run.",
+    metavar="S",
+    help="auto (the default: Icarus, or another engine for legal code that it cannot run), icarus, verilator, "
+    "or command:PROGRAM for your own.",
 )
 
 common = group(
@@ -50,11 +51,16 @@ preprocessing = group(
     click.option("--top", metavar="MODULE", help="The design's top module, if it is not plain which that is."),
     click.option("-I", "include_dirs", multiple=True, metavar="DIR", help="A folder for `include and data files."),
     click.option("-D", "defines", multiple=True, metavar="NAME[=VALUE]", help="Define a macro."),
+    click.option(
+        "-v", "-y", "libraries", multiple=True, metavar="PATH", help="A library: a file of cells, or a folder of them."
+    ),
 )
 
 design = group(
     click.argument("files", nargs=-1),
-    click.option("-f", "file_lists", multiple=True, metavar="LIST", help="A file list, with +incdir+ and +define+."),
+    click.option(
+        "-f", "-F", "file_lists", multiple=True, metavar="LIST", help="A file list, with +incdir+ and +define+."
+    ),
 )
 
 comparison = group(
@@ -78,7 +84,19 @@ comparison = group(
 )
 
 oracle = group(
-    click.option("--testbench", multiple=True, metavar="FILE", help="A self-checking testbench; repeat for each file."),
+    click.option(
+        "--testbench",
+        multiple=True,
+        metavar="FILE",
+        help="A self-checking testbench, or cocotb tests; repeat for each file.",
+    ),
+    click.option(
+        "--test",
+        multiple=True,
+        metavar="'NAME [+ARG...] [seeds=1-5]'",
+        help="A named run of the testbench; repeat for each.",
+    ),
+    click.option("--plusarg", "plusargs", multiple=True, metavar="+ARG", help="A plusarg for every run."),
     click.option(
         "--reference", multiple=True, metavar="FILE", help="A design known to be right; repeat for each file."
     ),

@@ -44,6 +44,25 @@ class InputRules(Record, frozen=True):
     assumptions: tuple[str, ...] = ()  # Verilog expressions over the ports, always true
 
 
+class Libraries(Record, frozen=True):
+    """Files, and folders of files named for their modules. They supply what is instantiated and not declared."""
+
+    paths: tuple[str, ...] = ()
+    extensions: tuple[str, ...] = (".v", ".sv")
+
+
+class Test(Record, frozen=True):
+    """One run of the testbench."""
+
+    __test__ = False  # pytest would collect it
+
+    name: str | None = None
+    plusargs: tuple[str, ...] = ()  # without their +
+    seed: int | None = None
+    only: str | None = None  # a regular expression that chooses among cocotb tests
+    env: dict[str, str] = {}  # for cocotb tests
+
+
 class Contract(Record, frozen=True):
     """Frozen and identified by its digest. A change makes a new version."""
 
@@ -61,6 +80,9 @@ class Contract(Record, frozen=True):
     goal: str | None = None
     seed: int = 0
     answers: tuple[Example, ...] = ()  # the engineer's, to questions that the specification left open
+    libraries: Libraries = Libraries()
+    timescale: str | None = None  # of the files that state none
+    tests: tuple[Test, ...] = ()
 
     @property
     def digest(self) -> str:

@@ -90,6 +90,7 @@ class Evidence(Record, frozen=True):
     seed: int | None = None
     toolchain: str = ""
     seconds: float = 0
+    name: str | None = None  # of the test, where a stage has several
 
 
 class Result(Record, frozen=True, kw_only=True):

@@ -2,52 +2,131 @@
 
 import os
 import re
-import shlex
+from collections.abc import Iterator
+from dataclasses import dataclass, field
 from pathlib import Path
+from typing import Literal
 
 from gatewright.core.errors import InputError
-from gatewright.core.record import Record
 from gatewright.core.source import Paths, as_paths, read_source
 
+_Start = Literal["-f", "-F", "either"]  # names start from the working folder, the list's, or whichever has them
 
-class FileList(Record, frozen=True):
-    files: list[Path] = []
-    include_dirs: list[Path] = []
-    defines: list[str] = []
+# A comment begins only where a word could, since `$ROOT//rtl` and `+define+DELAY=#1` are words.
+_WORD = re.compile(r"""(?://|\#).*|/\*(?s:.*?)\*/|\\$|('[^'\n]*'(?!\S)|(?:\\"|"[^"\n]*"|\S)+?(?=\\?$|\s))""", re.M)
+_VARIABLE = re.compile(r"\$(?:(\w+)|\{(\w+)\}|\((\w+)\))")
+_JOINED = re.compile(r"(-[ID])(.+)|(--?(?:timescale|top))=(.+)")
+# These choose a language level, warnings or timing checks, none of which changes what is checked here.
+_IDLE = re.compile(
+    r"-(sv|sverilog|sv0[59]|v2k(1|5)?|g20\d\d|full64|64(bit)?|q|quiet|mfcu|-timing|-assert|-?nospecify|W.+)"
+    r"|\+(v2k|librescan|liborder|notimingchecks?|nospecify|acc.*|lint=.*|warn=.*|(system)?verilog\w*ext\+.*)"
+)
+_FOREIGN = {".vhd": "VHDL", ".vhdl": "VHDL", ".c": "C", ".cc": "C++", ".cpp": "C++"}
+
+
+@dataclass
+class FileList:
+    files: list[Path] = field(default_factory=list)
+    include_dirs: list[Path] = field(default_factory=list)
+    defines: list[str] = field(default_factory=list)
+    libraries: list[Path] = field(default_factory=list)  # files and folders
+    extensions: list[str] = field(default_factory=list)  # of the files in those folders
+    timescale: str | None = None
+    tops: list[str] = field(default_factory=list)
 
 
 def read_file_lists(paths: Paths) -> FileList:
     found = FileList()
     for path in as_paths(paths):
-        _read(path, found, ())
+        _read(path, "either", found, ())
     return found
 
 
-def _read(path: Path, found: FileList, parents: tuple[Path, ...]) -> None:
+def _read(path: Path, start: _Start, found: FileList, parents: tuple[Path, ...]) -> None:
     if path.resolve() in parents:
         raise InputError(f"{path}: the file list includes itself")
-    text = re.sub(r"(?<!\S)//.*|(?<!\S)/\*(?s:.*?)\*/", "", read_source(path).text)
-    try:
-        words = map(os.path.expandvars, shlex.split(text, comments=True))
-    except ValueError as error:
-        raise InputError(f"{path}: {error}") from None
+    words = _words(path)
+    for where, word in words:
+        joined = _JOINED.fullmatch(word)
+        option, value = filter(None, joined.groups()) if joined else (word, "")
+        if not joined and option in _WITH_VALUE and not (value := next(words, ("", ""))[1]):
+            raise InputError(f"{where}: {option} needs a value")
+        values = [value]
+        if plus := re.match(r"(\+(?:incdir|define|libext|libdir|timescale))\+", word):
+            option, values = plus[1], re.findall(r'(?:"[^"]*"|[^+])+', word[plus.end() :])
+        for each in values:
+            match option:
+                case "-f" | "-F" | "-c" | "-file":
+                    nested = _place(each, path, start, where)
+                    _read(nested, "-F" if option == "-F" else "-f", found, (*parents, path.resolve()))
+                case "+incdir" | "-I" | "-incdir":
+                    found.include_dirs += filter(Path.is_dir, [_place(each, path, start, None)])
+                case "+define" | "-D" | "-define":
+                    found.defines.append(each.replace('\\"', '"'))
+                case "-v" | "-y" | "+libdir":
+                    found.libraries.append(_place(each, path, start, where))
+                case "+libext" | "-libext":
+                    found.extensions.append(each)
+                case "+timescale" | "-timescale" | "--timescale":
+                    if not re.fullmatch(r"10{0,2} ?[munpf]?s/10{0,2} ?[munpf]?s", each := each.strip('"')):
+                        raise InputError(f"{where}: expected a timescale such as 1ns/1ps, not {each}")
+                    found.timescale = each
+                case "-top" | "--top" | "--top-module":
+                    found.tops.append(each)
+                case _ if _IDLE.fullmatch(option):
+                    pass
+                case _ if option.startswith(("-", "+")):
+                    raise InputError(f"{where}: {option} is not understood; a list may hold files, {_UNDERSTOOD}")
+                case _:
+                    if language := _FOREIGN.get(Path(option).suffix.lower()):
+                        raise InputError(f"{where}: {option} is {language}, and only Verilog can be checked")
+                    found.files.append(_place(option, path, start, where))
 
-    def place(name: str) -> Path:
-        """Simulators differ: some start from the list's folder, and some from the working one."""
-        return path.parent / name if (path.parent / name).exists() else Path(name)
 
-    for word in words:
-        if word in ("-f", "-F"):
-            _read(place(next(words, "")), found, (*parents, path.resolve()))
-        elif word.startswith("+incdir+"):
-            found.include_dirs.extend(place(name) for name in word.split("+")[2:] if name)
-        elif word.startswith("+define+"):
-            found.defines.extend(name for name in word.split("+")[2:] if name)
-        elif word.startswith("-I"):
-            found.include_dirs.append(place(word[2:] or next(words, "")))
-        elif word.startswith("-D"):
-            found.defines.append(word[2:] or next(words, ""))
-        elif word.startswith(("-", "+")) and word not in ("-v", "-sv", "-sverilog"):
-            raise InputError(f"{path}: {word} is not understood; a list may hold files, -f, +incdir+ and +define+")
-        elif not word.startswith("-"):
-            found.files.append(place(word))
+_WITH_VALUE = frozenset(
+    "-f -F -c -file -I -incdir -D -define -v -y -libext -timescale --timescale -top --top --top-module".split()  # noqa: SIM905
+)
+_UNDERSTOOD = "-f, -F, -v, -y, +incdir+, +define+, +libext+, -timescale and -top"
+
+
+def _words(path: Path) -> Iterator[tuple[str, str]]:
+    """Each with its place, as FILE:LINE. A line that names a file is one word, even if it has spaces."""
+    text, done = read_source(path, may_be_empty=True).text, 0
+    for word in _WORD.finditer(text):
+        if word[1] and word.start() >= done:
+            where = f"{path}:{text.count(chr(10), 0, word.start()) + 1}"
+            rest = re.split(r"\s(?://|#)|\n", text[word.start() : word.start() + 4096])[0].rstrip()
+            whole = " " in rest and any(os.path.isfile(at / _name(rest)) for at in (Path(), path.parent))  # noqa: PTH113
+            done = word.start() + len(rest) * whole
+            yield where, _expanded(rest if whole else word[1], where)
+
+
+def _expanded(word: str, where: str) -> str:
+    def value(variable: re.Match[str]) -> str:
+        name = variable[variable.lastindex or 0]
+        if name not in os.environ and not word.startswith(("+define+", "-D")):  # a macro may stand for $display
+            raise InputError(f"{where}: the environment variable {name} is not set")
+        return os.environ.get(name, variable[0])
+
+    expanded = _VARIABLE.sub(value, word)
+    quoted = len(word) > 1 and word[0] == word[-1] and word[0] in "'\""
+    return expanded[1:-1] if quoted else expanded
+
+
+def _name(word: str) -> str:
+    """A list that was written on Windows has backslashes."""
+    return os.path.expanduser(word.replace('"', "").replace("\\ ", " ").replace("\\", "/"))  # noqa: PTH111 (never raises)
+
+
+def _place(word: str, listed_in: Path, start: _Start, where: str | None) -> Path:
+    """With no `where`, it need not exist, as simulators pass over an include folder that does not."""
+    here, beside = Path(_name(word)), listed_in.parent / _name(word)
+    there = [each for each in ((beside, here) if start == "-F" else (here, beside)) if os.path.exists(each)]  # noqa: PTH110
+    if start == "either" and len({each.resolve() for each in there}) > 1 and here.is_file():
+        raise InputError(
+            f"{where}: {word} could be {here} or {beside}; name this list in another, "
+            "with -f to start from the working folder or -F to start from its own"
+        )
+    if not there and where:
+        raise InputError(f"{where}: {word}: No such file or directory")
+    return there[-1 if start == "either" else 0] if there else here

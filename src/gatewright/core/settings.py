@@ -2,7 +2,7 @@
 
 import os
 from pathlib import Path
-from typing import Annotated, Any, Literal, TypedDict
+from typing import Annotated, Any, TypedDict
 
 import msgspec
 from msgspec import Meta
@@ -11,16 +11,17 @@ from platformdirs import user_config_path
 from gatewright.core.errors import InputError
 from gatewright.core.evidence import Limits
 from gatewright.core.fence import unfenced
+from gatewright.core.project import CONTRACT_KEYS, FILE_NAME, read_toml
 from gatewright.core.record import Record
-from gatewright.core.source import StrPath, read_source
+from gatewright.core.source import StrPath
 
 Count = Annotated[int, Meta(gt=0)]
 Amount = Annotated[float, Meta(gt=0, le=1e9)]
-Simulator = Literal["auto", "icarus", "verilator"]
 
-FILE_NAME = "gatewright.toml"
+SIMULATORS = ("auto", "icarus", "verilator")  # and command:PROGRAM
 # A project's file may be a stranger's, so it cannot choose where a design is sent or written, or what is run.
-USER_ONLY = frozenset({"model", "base_url", "scheduler", "home", "out"})
+USER_ONLY = frozenset({"model", "base_url", "scheduler", "home", "out", "simulator"})
+_HARMLESS = {"model": ("none", "local"), "simulator": SIMULATORS}
 
 
 class Settings(Record, frozen=True, forbid_unknown_fields=True):
@@ -32,7 +33,7 @@ class Settings(Record, frozen=True, forbid_unknown_fields=True):
     tool_timeout: Amount = Limits().seconds
     proof_timeout: Amount = Limits().proof
     tool_memory: Count = Limits().memory_mb
-    simulator: Simulator = "auto"
+    simulator: str = "auto"
     scheduler: str | None = None
     model: str = "local"
     base_url: str | None = None
@@ -62,7 +63,7 @@ class Options(TypedDict, total=False):
     tool_timeout: float
     proof_timeout: float
     tool_memory: int
-    simulator: Simulator
+    simulator: str
     scheduler: str
     model: str
     base_url: str
@@ -73,15 +74,15 @@ class Options(TypedDict, total=False):
 
 
 def load_settings(options: Options) -> Settings:
-    project = _read(Path(FILE_NAME))
+    project = {name: value for name, value in read_toml(Path(FILE_NAME)).items() if name not in CONTRACT_KEYS}
     for name in sorted(USER_ONLY & project.keys()):
-        if name != "model" or project[name] not in ("none", "local"):
+        if project[name] not in _HARMLESS.get(name, ()):
             raise InputError(
-                f"{FILE_NAME}: a project's file may not set '{name}'; "
+                f"{FILE_NAME}: a project's file may not set '{name}' to {project[name]!r}; "
                 f"use the option, GATEWRIGHT_{name.upper()} or {_user_file()}"
             )
     with unfenced():
-        own = _read(_user_file())
+        own = read_toml(_user_file())
     layers = {
         str(_user_file()): own,
         FILE_NAME: project,
@@ -101,17 +102,10 @@ def load_settings(options: Options) -> Settings:
             settings = msgspec.convert(values, Settings, strict=False)
         except msgspec.ValidationError as error:
             raise InputError(f"{origin}: {str(error).replace('`$.', '`')}") from None
+    if settings.simulator not in SIMULATORS and not settings.simulator.startswith("command:"):
+        raise InputError(f"--simulator {settings.simulator}: expected {', '.join(SIMULATORS)} or command:PROGRAM")
     return settings
 
 
 def _user_file() -> Path:
     return user_config_path("gatewright") / FILE_NAME
-
-
-def _read(path: Path) -> dict[str, Any]:
-    if not path.is_file():
-        return {}
-    try:
-        return msgspec.toml.decode(read_source(path, may_be_empty=True).text, type=dict[str, Any])
-    except msgspec.DecodeError as error:
-        raise InputError(f"{path}: {error}") from None

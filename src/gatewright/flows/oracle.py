@@ -11,7 +11,6 @@ from gatewright.checks.simulate import Simulate
 from gatewright.core.contract import Contract, Parameters
 from gatewright.core.errors import InputError
 from gatewright.core.record import replace
-from gatewright.core.settings import Simulator
 from gatewright.core.source import Code, Source
 from gatewright.hdl.header import connections_of, header_of
 from gatewright.hdl.interface import Interface, interface, top_of
@@ -66,7 +65,7 @@ class Oracle:
         return connections_of(self.testbench.text, self.top) if self.top and self.testbench.text else None
 
 
-def _engines(simulator: Simulator) -> tuple[Engine, ...]:
+def _engines(simulator: str) -> tuple[Engine, ...]:
     if simulator != "auto":
         return (simulator,)
     return ("icarus", "lowered", "verilator") if find(verilator.PACKAGE) else ("icarus", "lowered")

@@ -57,7 +57,7 @@ def pick(
 
     `ask` may answer a question with a number or "open". Each answer is a test in the contract's next version.
     """
-    effort, request = Effort(method, tests, votes, questions, prove), read_request(arguments, spec=spec)
+    effort, request = Effort(method, tests, votes, questions, prove), read_request(arguments, spec=spec, project=False)
     contract, answered = _require_usable(request.contract), list(read_answers(answers))
     contract = replace(contract, answers=as_examples(answered))
     (sources, unreadable), given = _read_candidates(candidates), read_sources(evidence_testbench)

@@ -82,7 +82,7 @@ def testbench(
     **arguments: Unpack[Arguments],
 ) -> TestbenchResult:
     """Write a testbench for `spec`, or improve a given `testbench`. With a `design`, it is graded in each round."""
-    request = read_request(arguments, design, spec)
+    request = read_request(arguments, design, spec, project=False)
     settings, contract, schedule = request.settings, request.contract, Schedule(rounds, 1, stop_early=False)
     require_model(settings)
     if contract.reference:

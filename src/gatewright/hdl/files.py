@@ -27,6 +27,7 @@ class Reach(Record, frozen=True):
     search: tuple[Path, ...]
     inside: tuple[Path, ...] | None = None  # the folders and files that may be read; None for any
     never: frozenset[Path] = frozenset()
+    trusted: tuple[Path, ...] = ()  # libraries, whose own files may include what is beside them
 
     def resolve(self, name: str, beside: Iterable[Path] = ()) -> Path | None:
         paths = (folder / name for folder in (*beside, *self.search))
@@ -53,7 +54,8 @@ def gather(sources: Sequence[Source], reach: Reach, compiled_elsewhere: frozense
 
     def flat_name(name: str, source: Source) -> str | None:
         path = reach.resolve(name, [Path(source.path).parent] if source.path else [])
-        if path is None or not reach.allows(path):
+        own = tuple(each for each in reach.trusted if source.path and Path(source.path).is_relative_to(each))
+        if path is None or not (reach.allows(path) or replace(reach, inside=own).allows(path)):
             return None
         if path not in flat:
             if len(queue) > MAX_INCLUDED_FILES:
@@ -91,8 +93,7 @@ def attach_data(code: Code, reach: Reach, shared: Sequence[Path] = ()) -> tuple[
     if "$" not in code.text or _READERS.isdisjoint(words(code.text)):
         return code, frozenset()
     found, edits, paths = tokens(code.text), [], set()
-    own_names = ((os.path.relpath(path, folder), path) for path in shared for folder in reach.search)
-    data = {name: _data(path) for name, path in own_names if not name.startswith("..")}
+    data = under_own_names(shared, reach.search)
     for index, token in enumerate(found):
         callee = found[index - 2].text if index > 1 else ""
         if not _is_string(token) or (callee.startswith("$") and callee not in _READERS):
@@ -100,15 +101,24 @@ def attach_data(code: Code, reach: Reach, shared: Sequence[Path] = ()) -> tuple[
         written = token.text[1:-1].encode().decode("unicode_escape", "replace").encode("latin-1", "replace")
         path = reach.resolve(os.fsdecode(written))
         if path is not None and reach.allows(path):
-            content = _data(path)
-            name = base64.b32encode(hashlib.shake_128(content).digest(160)).decode()[: min(len(written), 200)]
+            name = secret_name(content := read_data(path), len(written))
             data[name] = content
             paths.add(path)
             edits.append(Edit(token.start, token.end, f'"{name}"'))
     return replace(code, text=rewrite(code.text, edits), data=data), frozenset(paths)
 
 
-def _data(path: Path) -> bytes:
+def secret_name(content: bytes, length: int) -> str:
+    return base64.b32encode(hashlib.shake_128(content).digest(160)).decode()[: min(length, 200)]
+
+
+def under_own_names(paths: Sequence[Path], folders: Sequence[Path]) -> dict[str, bytes]:
+    """Each file by its name from each of the folders that hold it."""
+    names = ((os.path.relpath(path, folder), path) for path in paths for folder in folders)
+    return {name: read_data(path) for name, path in names if not name.startswith("..")}
+
+
+def read_data(path: Path) -> bytes:
     content = read_bytes(path)
     return content if b"\0" in content else content.removeprefix(codecs.BOM_UTF8)
 

@@ -55,6 +55,7 @@ class Origin(Record, frozen=True):
 class Unit(Record, frozen=True):
     code: Code
     origins: tuple[Origin, ...]
+    libraries: frozenset[str] = frozenset()  # the files that are not the user's to change
 
     def place(self, line: int) -> tuple[str, int]:
         origin = self.origins[max(0, bisect_right(self.origins, line, key=lambda origin: origin.start) - 1)]

@@ -1,0 +1,80 @@
+"""The contract that a project keeps in its `gatewright.toml`, as the keyword arguments that it stands for."""
+
+import glob
+from pathlib import Path
+from typing import Any
+
+import msgspec
+
+from gatewright.core.errors import InputError
+from gatewright.core.record import Record
+from gatewright.core.source import read_source
+
+FILE_NAME = "gatewright.toml"
+
+_Texts = str | list[str] | None
+_Table = dict[str, str | int | float]
+
+
+class _Project(Record, frozen=True, omit_defaults=True):
+    """It may be a stranger's, so it holds nothing that is run unconfined or that says where a design goes."""
+
+    files: _Texts = None
+    file_lists: _Texts = None
+    libraries: _Texts = None
+    include_dirs: _Texts = None
+    data: _Texts = None
+    testbench: _Texts = None
+    reference: _Texts = None
+    header: str | None = None
+    spec: str | None = None
+    top: str | None = None
+    defines: _Texts = None
+    passes: str | None = None
+    fails: str | None = None
+    test: list[str | dict[str, Any]] | None = None
+    plusargs: _Texts = None
+    parameters: str | _Table | list[str | _Table] | None = None
+    clock: _Texts = None
+    reset: _Texts = None
+    hold: _Texts = None
+    one_hot: _Texts = None
+    handshake: _Texts = None
+    assume: _Texts = None
+
+
+CONTRACT_KEYS = frozenset(_Project.__struct_fields__)
+_PATHS = ("files", "file_lists", "libraries", "include_dirs", "data", "testbench", "reference")
+
+
+def read_project() -> dict[str, Any]:
+    """Empty if the working folder has no such file. Patterns such as `rtl/*.sv` are expanded."""
+    try:
+        found: dict[str, Any] = msgspec.to_builtins(msgspec.convert(read_toml(Path(FILE_NAME)), _Project))
+    except msgspec.ValidationError as error:
+        raise InputError(f"{FILE_NAME}: {str(error).replace('`$.', '`')}") from None
+    for key in found.keys() & _PATHS:
+        patterns = [found[key]] if isinstance(found[key], str) else found[key]
+        found[key] = [name for pattern in patterns for name in _expanded(key, pattern)]
+    for key in found.keys() & {"spec", "header"}:  # these go to a model as they are
+        found[key] = found[key].replace("\\", "/")
+        if "\0" in found[key] or not Path(found[key]).resolve().is_relative_to(Path.cwd()):
+            raise InputError(f"{FILE_NAME}: '{key}' must be a file inside the project's folder")
+    return found
+
+
+def read_toml(path: Path) -> dict[str, Any]:
+    if not path.is_file():
+        return {}
+    try:
+        return msgspec.toml.decode(read_source(path, may_be_empty=True).text, type=dict[str, Any])
+    except msgspec.DecodeError as error:
+        raise InputError(f"{path}: {error}") from None
+
+
+def _expanded(key: str, pattern: str) -> list[str]:
+    pattern = pattern.replace("\\", "/")
+    found = glob.glob(glob.escape(pattern)) or glob.glob(pattern, recursive=True) if "\0" not in pattern else []  # noqa: PTH207
+    if not found:
+        raise InputError(f"{FILE_NAME}: '{key}' names {pattern}, which matches nothing")
+    return sorted(found)
