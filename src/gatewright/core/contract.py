@@ -96,6 +96,7 @@ class Candidate(Record, frozen=True):
     parent: str | None = None
     strategy: str | None = None
     model: str | None = None
+    skills: tuple[str, ...] = ()  # NAME@VERSION of each that its prompts carried
 
     @property
     def digest(self) -> str:

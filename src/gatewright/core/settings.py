@@ -2,7 +2,7 @@
 
 import os
 from pathlib import Path
-from typing import Annotated, Any, TypedDict
+from typing import Annotated, Any, Literal, TypedDict
 
 import msgspec
 from msgspec import Meta
@@ -17,10 +17,11 @@ from gatewright.core.source import StrPath
 
 Count = Annotated[int, Meta(gt=0)]
 Amount = Annotated[float, Meta(gt=0, le=1e9)]
+SkillMode = Literal["evolved", "fixed", "none"]
 
 SIMULATORS = ("auto", "icarus", "verilator")  # and command:PROGRAM
 # A project's file may be a stranger's, so it cannot choose where a design is sent or written, or what is run.
-USER_ONLY = frozenset({"model", "base_url", "scheduler", "home", "out", "simulator"})
+USER_ONLY = frozenset({"model", "base_url", "scheduler", "home", "out", "skills_dir", "simulator"})
 _HARMLESS = {"model": ("none", "local"), "simulator": SIMULATORS}
 
 
@@ -41,6 +42,8 @@ class Settings(Record, frozen=True, forbid_unknown_fields=True):
     max_tokens: Count = 500_000
     max_cost: Amount = 5
     reply_tokens: Count = 16_000
+    skills: SkillMode = "evolved"
+    skills_dir: str | None = None
 
     @property
     def workers(self) -> int:
@@ -71,6 +74,8 @@ class Options(TypedDict, total=False):
     max_tokens: int
     max_cost: float
     reply_tokens: int
+    skills: SkillMode
+    skills_dir: StrPath
 
 
 def load_settings(options: Options) -> Settings:
