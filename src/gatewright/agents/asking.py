@@ -32,7 +32,7 @@ def ask(model: Model, role: str, parse: Callable[[Reply], T | None], wanted: str
 
     `wanted` names what the reply must hold, if that is not code.
     """
-    prompt = render(f"agents/prompts/{role}.md.j2", **values)
+    prompt = render(f"agents/prompts/{role}.md.j2", guidance=model.guidance, **values)
     reply = model.ask(role, prompt)
     if (action := parse(reply)) is not None:
         return action

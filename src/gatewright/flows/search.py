@@ -10,6 +10,7 @@ from gatewright.core.contract import Candidate
 from gatewright.core.errors import BudgetError, GatewrightError, InputError
 from gatewright.core.evidence import Status
 from gatewright.core.record import Record, replace
+from gatewright.flows.guide import Guide, as_prompt
 from gatewright.flows.step import Step
 from gatewright.models.model import Model
 
@@ -59,6 +60,7 @@ class Quest(Generic[V]):
     gate: Callable[[Version[V]], bool]
     futile: Callable[[Sequence[Version[V]]], str | None] = lambda tried: None  # why more rounds cannot help
     watch: Callable[[Step], None] = lambda step: None  # called from several threads
+    guide: Guide[V] | None = None  # gives each attempt its skills
 
 
 @dataclass
@@ -106,14 +108,16 @@ def _minor(
     plan = quest.plans[(number + slot) % len(quest.plans)] if slot and quest.plans else None
     position = f"{number}.{slot + 1}"
     step = partial(Step, position, f"{strategy.name} {parent.position}" if parent else strategy.name)
+    skills = quest.guide.skills(parent.found if parent else None, plan) if quest.guide else []
+    model = model.at(position).guided_by(as_prompt(skills))
     try:
         quest.watch(step("asking the model"))
-        candidate = strategy.propose(model.at(position), parent, plan)
+        candidate = strategy.propose(model, parent, plan)
         if candidate is None:
             quest.watch(step("the reply held no finished code", Status.NOT_RUN))
             return None
-        descent = parent.candidate.digest if parent else None
-        candidate = replace(candidate, parent=descent, strategy=strategy.name, model=model.name)
+        descent, labels = parent.candidate.digest if parent else None, tuple(each.label for each in skills)
+        candidate = replace(candidate, parent=descent, strategy=strategy.name, model=model.name, skills=labels)
         quest.watch(step("checking"))
         found = quest.evaluate(candidate)
     except GatewrightError as error:
@@ -121,7 +125,10 @@ def _minor(
         return error
     status, summary = quest.verdict(found)
     quest.watch(step(summary, status, candidate.digest))
-    return Version(position, candidate, found, quest.score(found))
+    version = Version(position, candidate, found, quest.score(found))
+    if quest.guide:
+        quest.guide.note(model.position, candidate, found, status, better=not parent or version.score > parent.score)
+    return version
 
 
 def _ranked(versions: list[Version[V]]) -> list[Version[V]]:

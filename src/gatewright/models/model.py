@@ -1,9 +1,9 @@
 """Ask the chosen model within the run's caps, and never pay twice for a reply."""
 
+import dataclasses
 import time
 from collections.abc import Iterator
 from contextlib import closing, contextmanager, suppress
-from dataclasses import dataclass
 from textwrap import shorten
 
 import anyio
@@ -49,7 +49,7 @@ class _Line:
         raise BudgetError("the time ran out (--timeout)")
 
 
-@dataclass(frozen=True)
+@dataclasses.dataclass(frozen=True)
 class Model:
     """The model as seen from one position in a run. Any number of threads may ask at once.
 
@@ -59,6 +59,7 @@ class Model:
     _line: _Line
     position: str = ""
     temperature: float | None = None
+    guidance: str = ""  # for the prompts that have a place for it
 
     @property
     def name(self) -> str:
@@ -66,10 +67,13 @@ class Model:
 
     def at(self, step: str) -> "Model":
         """A position below this one, under the same caps."""
-        return Model(self._line, f"{self.position}/{step}" if self.position else step, self.temperature)
+        return dataclasses.replace(self, position=f"{self.position}/{step}" if self.position else step)
 
     def sampling_at(self, temperature: float) -> "Model":
-        return Model(self._line, self.position, temperature)
+        return dataclasses.replace(self, temperature=temperature)
+
+    def guided_by(self, guidance: str) -> "Model":
+        return dataclasses.replace(self, guidance=guidance)
 
     def ask(self, role: str, prompt: str) -> Reply:
         """Raises `BudgetError` if a cap forbids the request."""
