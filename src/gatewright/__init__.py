@@ -20,6 +20,7 @@ if TYPE_CHECKING:
     from gatewright.flows.grade import grade
     from gatewright.flows.pick import pick
     from gatewright.flows.prune import prune
+    from gatewright.flows.report import report
     from gatewright.flows.runs import runs
     from gatewright.flows.testbench import testbench
     from gatewright.flows.trace import trace
@@ -37,6 +38,7 @@ __all__ = [
     "learn",
     "pick",
     "prune",
+    "report",
     "runs",
     "testbench",
     "trace",

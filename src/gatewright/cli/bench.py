@@ -33,7 +33,7 @@ def command() -> None:
 @click.option("-k", type=int, multiple=True, metavar="K", help="Give pass@K; repeat for each (default: 1, 5, 10, ...).")
 @click.option("--thorough", is_flag=True, help="Also try the slowest of the legal designs that Icarus cannot run.")
 @_junit
-@options.common
+@options.running
 def score(as_json: bool, **arguments: Any) -> None:
     """Score SAMPLES, a JSONL file of task_id and completion or an upstream result folder, on SUITE.
 
@@ -57,7 +57,7 @@ for _option in score.params:
 @click.option("--rounds", type=int, metavar="R", help="The most rounds of attempts in one build (default: 5).")
 @click.option("--width", type=int, metavar="K", help="The most attempts in a round (default: 5).")
 @_junit
-@options.common
+@options.running
 @model_options
 def run(as_json: bool, **arguments: Any) -> None:
     """Run `build` on each problem of SUITE, and score what it delivers.

@@ -65,6 +65,7 @@ def _details(result: "BuildResult") -> Iterator[str]:
     yield from question_lines(result.questions)
     yield f"{'model':<11} {usage_line(result.usage)}"
     paths = {"design": result.design, "attempt": result.attempt, "testbench": result.testbench}
-    for name, path in (*paths.items(), ("questions", result.questions_file), ("files", result.out)):
+    paths |= {"questions": result.questions_file, "report": result.report, "files": result.out}
+    for name, path in paths.items():
         if path:
             yield f"{name:<11} {plain(path)}"

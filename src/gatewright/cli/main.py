@@ -4,11 +4,14 @@ import logging
 import signal
 import sys
 from importlib import import_module
-from typing import NoReturn
+from typing import TYPE_CHECKING, NoReturn
 
 import click
 
 from gatewright.core.version import __version__
+
+if TYPE_CHECKING:
+    from click.shell_completion import CompletionItem
 
 # Each is the `command` of the module with its name. They load on demand, to keep start-up short.
 COMMANDS = {
@@ -23,8 +26,10 @@ COMMANDS = {
     "bench": "Score samples on a benchmark suite, or run build over one.",
     "learn": "Turn evidence into training data, and train on it.",
     "runs": "List past runs, or show one.",
+    "report": "Draw a run as one HTML page.",
     "example": "Copy a worked example to start from.",
     "doctor": "Show what works on this machine, and how to mend the rest.",
+    "completion": "Print the script that completes commands in your shell.",
 }
 
 
@@ -33,7 +38,19 @@ class _Commands(click.Group):
         return list(COMMANDS)
 
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
-        return import_module(f"gatewright.cli.{cmd_name}").command if cmd_name in COMMANDS else None
+        if cmd_name not in COMMANDS:
+            return None
+        command: click.Command = import_module(f"gatewright.cli.{cmd_name}").command
+        if ctx.resilient_parsing:
+            import_module("gatewright.cli.completion").offer_paths(command)
+        return command
+
+    def shell_complete(self, ctx: click.Context, incomplete: str) -> list["CompletionItem"]:
+        """Click would load every command for its help."""
+        from click.shell_completion import CompletionItem
+
+        names = [CompletionItem(name, help=text) for name, text in COMMANDS.items() if name.startswith(incomplete)]
+        return names + click.Command.shell_complete(self, ctx, incomplete)
 
     def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
         with formatter.section("Commands"):

@@ -5,6 +5,8 @@ from typing import Any, TypeVar
 
 import click
 
+from gatewright.cli import junit
+
 F = TypeVar("F", bound=Callable[..., Any])
 
 
@@ -31,7 +33,7 @@ simulator = click.option(
     "or command:PROGRAM for your own.",
 )
 
-common = group(
+running = group(
     click.option("--out", metavar="DIR", help="Folder for the run's files (default: a new one in .gatewright/runs)."),
     click.option("--jobs", type=int, metavar="N", help="Programs to run at once (default: one per core)."),
     click.option("--scheduler", metavar="ADDRESS", help="Run checks on this Dask cluster, such as tcp://HOST:8786."),
@@ -46,6 +48,8 @@ common = group(
     ),
     as_json,
 )
+
+common = group(running, junit.option)
 
 preprocessing = group(
     click.option("--top", metavar="MODULE", help="The design's top module, if it is not plain which that is."),

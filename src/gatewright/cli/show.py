@@ -5,11 +5,13 @@ import re
 import sys
 import traceback
 from collections.abc import Callable, Iterable, Iterator
+from contextlib import suppress
 from typing import NoReturn, TypeVar
 
 import click
 from msgspec import json
 
+from gatewright.cli import junit
 from gatewright.core.errors import BudgetError, GatewrightError, InputError
 from gatewright.core.evidence import Evidence, Result, Status
 
@@ -22,6 +24,8 @@ _MOST_DIAGNOSTICS = 20
 
 def show(result: R, details: Callable[[R], Iterable[str]], *, as_json: bool) -> NoReturn:
     """`details` gives the lines that stand above the verdict. Others' text must pass through `plain`."""
+    if junit.is_wanted():
+        junit.write(result, click.unstyle("\n".join(details(result))))
     if as_json:
         click.echo(json.encode(result))
     else:
@@ -46,8 +50,12 @@ def show_error(error: Exception, *, as_json: bool) -> NoReturn:
     else:  # a crash must not exit with 1, which would say that the design failed
         traceback.print_exception(error)
         status, summary = Status.INFRASTRUCTURE_ERROR, f"Gatewright itself failed: {error!r}"
+    result = Result(status=status, summary=plain(summary))
+    if junit.is_wanted():
+        with suppress(OSError):  # the error itself must still be shown
+            junit.write(result, "")
     if as_json:
-        click.echo(json.encode(Result(status=status, summary=plain(summary))))
+        click.echo(json.encode(result))
     if isinstance(error, click.exceptions.NoArgsIsHelpError):
         click.echo(summary, err=True)
     else:
@@ -60,8 +68,9 @@ def evidence_lines(evidence: Iterable[Evidence]) -> Iterator[str]:
         engine = f" [{each.engine}]" if each.engine not in (None, "icarus", "yosys") else ""
         summary = "" if each.summary == "not run" else plain(each.summary)
         yield f"{each.stage:<11} {styled(each.status, f'{each.status:<8}')} {summary}{engine}".rstrip()
-        diagnostics = [found for found in each.diagnostics if found.sentence not in each.summary]
-        yield from (f"    {plain(str(found))}" for found in diagnostics[:_MOST_DIAGNOSTICS])
+        diagnostics = [found for found in each.diagnostics if found.file or found.message not in each.summary]
+        # One with a place starts its line, where editors and CI services look for it.
+        yield from (f"{'    ' * (not found.file)}{plain(str(found))}" for found in diagnostics[:_MOST_DIAGNOSTICS])
         if len(diagnostics) > _MOST_DIAGNOSTICS:
             yield f"    and {len(diagnostics) - _MOST_DIAGNOSTICS} more, listed in evidence.json"
         if each.status is not Status.PASS:

@@ -24,6 +24,7 @@ from gatewright.flows.check import deliver_evidence
 from gatewright.flows.corroborate import Corroboration, read_terms, settle
 from gatewright.flows.debugging import Debugging, oracle_files
 from gatewright.flows.feedback import feedback
+from gatewright.flows.report import with_report
 from gatewright.flows.request import Arguments, read_request
 from gatewright.flows.search import Outcome, Quest, Schedule, Strategy, Version, search
 from gatewright.flows.selection.questions import Question
@@ -71,6 +72,7 @@ class BuildResult(Result, frozen=True, kw_only=True):
     evidence: tuple[Evidence, ...]
     usage: Usage
     replies: str | None  # the path of the recording
+    report: str | None = None  # the path of the run's HTML page
     confidence: float | None = None  # this and the rest are for a build with no oracle
     testbench: str | None = None
     questions: tuple[Question, ...] = ()
@@ -119,7 +121,8 @@ def build(
             settled = Corroboration(Checker(run), contract, terms, quest, model).run(outcome, schedule)
         except InfrastructureError as error:
             raise InfrastructureError(f"{error}{'; the same command resumes' * bool(model.replies())}") from None
-        return run.finish(spot_graded(run, contract, settle(_deliver(run, builder, outcome, model), settled)))
+        built = spot_graded(run, contract, settle(_deliver(run, builder, outcome, model), settled))
+        return run.finish(with_report(run, built))
 
 
 class Builder:
@@ -240,6 +243,7 @@ def _deliver(run: Run, builder: Builder, outcome: Outcome[Assessment], model: Mo
             summary = f"nothing was delivered: {stopped}; for the best attempt, {summary}"
         name = f"{_stem(best.found.top)}{'' if outcome.major else '.attempt'}.sv"
         path = run.deliver(name, best.candidate.sources[0].text)
+        run.record("design", best.candidate)
     return BuildResult(
         status=status,
         basis=best.found.basis if best and status is best.found.status else None,

@@ -1,0 +1,55 @@
+"""`report`: one self-contained HTML page for a run."""
+
+from contextlib import closing
+from pathlib import Path
+from typing import Any, Unpack
+
+from msgspec import json
+
+from gatewright.core.errors import InputError
+from gatewright.core.evidence import Result, Status
+from gatewright.core.ledger import Ledger
+from gatewright.core.record import replace
+from gatewright.core.run import R, Run
+from gatewright.core.settings import Options, load_settings
+from gatewright.flows.runs import LATEST, runs
+from gatewright.reports.page import FILE_NAME, page
+
+
+class ReportResult(Result, frozen=True, kw_only=True):
+    """Its own status says only that the page was written."""
+
+    report: str  # the page's path
+
+
+def report(run: str = LATEST, **options: Unpack[Options]) -> ReportResult:
+    """Draw a run, given any part of its id. The page goes to `out`, a folder or an .html file, or beside its files."""
+    settings, found = load_settings(options), runs(run, **options)
+    assert found.run and found.details
+    with closing(Ledger(Path(settings.home))) as ledger:
+        past = Run(found.run, replace(settings, out=settings.out or found.runs[0].out), ledger, resumed=False)
+        text = _page(past, found.details.result or {})
+        if past.out.suffix.lower() in (".html", ".htm") and not past.out.is_dir():
+            path = _write(past.out, text)
+        else:
+            path = past.deliver(FILE_NAME, text)
+    summary = f"drew the {found.runs[0].command} run {found.run}"
+    return ReportResult(status=Status.PASS, summary=summary, run=found.run, out=str(Path(path).parent), report=path)
+
+
+def with_report(run: Run, result: R) -> R:
+    """For a run that is about to finish with `result`, which has the field `report`."""
+    return replace(result, report=run.deliver(FILE_NAME, _page(run, json.decode(json.encode(result)))))
+
+
+def _page(run: Run, result: dict[str, Any]) -> str:
+    return page(run.ledger, next(entry for entry in run.ledger.runs() if entry.id == run.id), result)
+
+
+def _write(path: Path, text: str) -> str:
+    try:
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_text(text, "utf-8")
+    except OSError as error:
+        raise InputError(f"{path}: {error.strerror}") from None
+    return str(path)

@@ -1,0 +1,1 @@
+"""A run, written out for people and for CI: one HTML page, or JUnit XML."""
