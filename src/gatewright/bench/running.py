@@ -22,7 +22,7 @@ from gatewright.core.record import Record, digest, replace
 from gatewright.core.run import Run, start_run
 from gatewright.core.settings import Options, Settings, load_settings
 from gatewright.core.source import Source, StrPath
-from gatewright.flows.build import Builder
+from gatewright.flows.build import Builder, Parts
 from gatewright.flows.corroborate import Corroboration, Terms
 from gatewright.flows.search import Schedule, search
 from gatewright.models.budget import CAPPED
@@ -44,6 +44,12 @@ class RunResult(ScoreResult, frozen=True, kw_only=True):
     usage: Usage
 
 
+class _Method(Record, frozen=True):
+    schedule: Schedule
+    parts: Parts
+    shown: bool
+
+
 class _Built(Record, frozen=True):
     task_id: str
     sample: int
@@ -58,6 +64,8 @@ def run(
     show_testbench: bool = False,
     rounds: int = Schedule().rounds,
     width: int = Schedule().width,
+    force: Iterable[str] = (),
+    without: Iterable[str] = (),
     junit: StrPath | None = None,
     **options: Unpack[Options],
 ) -> RunResult:
@@ -65,7 +73,8 @@ def run(
 
     The caps hold for the whole run. The same call takes up a run that reached one, or was cut off.
     """
-    settings, whole, schedule = load_settings(options), read_suite(suite), Schedule(rounds, width)
+    settings, whole = load_settings(options), read_suite(suite)
+    method = _Method(Schedule(rounds, width), Parts(tuple(force), tuple(without)), show_testbench)
     chosen = {task: whole.problem(task, "--task") for task in ([tasks] if isinstance(tasks, str) else tasks)}
     problems = replace(whole, problems=chosen or whole.problems)
     usable = [problem for problem in problems.problems.values() if not isinstance(problem.judge, str)]
@@ -73,10 +82,10 @@ def run(
     require_model(settings)
     require_writable([junit], [suite])
     wanted = [(problem, sample) for sample in range(samples) for problem in usable]
-    key = digest("bench run", problems, samples, show_testbench, schedule, settings.model, settings.base_url)
+    key = digest("bench run", problems, samples, method, settings.model, settings.base_url, settings.skills)
     caps = _caps(settings, options, len(wanted))
     with start_run("bench run", caps, resume_key=key) as record, open_model(record) as model:
-        built = _build_all(record, model, wanted, schedule, show_testbench)
+        built = _build_all(record, model, wanted, method)
         record.deadline = float("inf")  # what was paid for is scored
         rows, broken = judge_samples(
             record, problems, [Submission(b.task_id, b.completion or "") for b in built], thorough=True
@@ -114,9 +123,7 @@ def _caps(settings: Settings, options: Options, builds: int) -> Settings:
     return replace(settings, **{name: getattr(settings, name) * builds for name in unset if name not in options})
 
 
-def _build_all(
-    record: Run, model: Model, wanted: list[tuple[Problem, int]], schedule: Schedule, shown: bool
-) -> list[_Built]:
+def _build_all(record: Run, model: Model, wanted: list[tuple[Problem, int]], method: _Method) -> list[_Built]:
     done = {(each.task_id, each.sample): each for each in record.recorded("built", _Built)}
     if record.resumed:
         log.info("Resuming run %s; builds already done: %d of %d", record.id, len(done), len(wanted))
@@ -127,7 +134,7 @@ def _build_all(
         if (problem.task_id, sample) in done or capped:
             return
         try:
-            design = _build(record, model.at(f"{problem.task_id}#{sample}"), problem, schedule, shown)
+            design = _build(record, model.at(f"{problem.task_id}#{sample}"), problem, method)
         except BudgetError as error:
             capped.append(error)
             return
@@ -142,34 +149,28 @@ def _build_all(
     return [done[problem.task_id, sample] for problem, sample in wanted if (problem.task_id, sample) in done]
 
 
-def _build(record: Run, model: Model, problem: Problem, schedule: Schedule, shown: bool) -> str | None:
+def _build(record: Run, model: Model, problem: Problem, method: _Method) -> str | None:
     """The delivered design. Raises BudgetError if a cap ended the search."""
-    judge = problem.judge
-    assert not isinstance(judge, str)
-    contract = Contract(Source("spec.md", problem.spec), seed=record.settings.seed)
-    with scratch(dict(judge.files) if shown and isinstance(judge, Judge) else {}) as folder:
-        if isinstance(judge, Judge):
-            contract = replace(
-                contract, top=judge.top, header=Source("header.sv", judge.header) if judge.header else None
-            )
-            contract = _with_oracle(contract, judge, folder) if shown else contract
+    judge, schedule = problem.judge, method.schedule
+    with scratch(dict(judge.files) if method.shown and isinstance(judge, Judge) else {}) as folder:
+        contract = placed(contract_of(problem, record.settings.seed, shown=method.shown), folder)
         try:
-            quest = Builder(Checker(record), contract).quest()
+            quest = Builder(Checker(record), contract).quest(parts=method.parts)
             outcome = search(quest, model, schedule)
             choice = Corroboration(Checker(record), contract, Terms(False, (), None), quest, model)
             choice.choose(outcome, schedule)
         except (InputError, BudgetError) as error:
-            _require_unspent(record, [str(error)])
+            require_unspent(record, [str(error)])
             if str(error).startswith(f"{model.name}: "):  # not this problem's fault: the model cannot be asked
                 raise
             log.info("%r cannot be built: %r", problem.task_id, str(error))
             return None
     if choice.stopped or not outcome.major:
-        _require_unspent(record, [*choice.stopped, outcome.stopped or ""])
+        require_unspent(record, [*choice.stopped, outcome.stopped or ""])
     return outcome.major.candidate.sources[0].text if outcome.major else None
 
 
-def _require_unspent(record: Run, reasons: Iterable[str]) -> None:
+def require_unspent(record: Run, reasons: Iterable[str]) -> None:
     """Only a cap on the whole run stops it. Any other limit, such as the model's context, costs only its problem."""
     if time.time() >= record.deadline:
         raise BudgetError("the time ran out (--timeout)")
@@ -177,12 +178,25 @@ def _require_unspent(record: Run, reasons: Iterable[str]) -> None:
         raise BudgetError(cap)
 
 
-def _with_oracle(contract: Contract, judge: Judge, folder: Path) -> Contract:
-    testbench, reference = (
-        (replace(source, path=str(folder / source.name)),) if source else ()
-        for source in (judge.testbench, judge.reference)
+def contract_of(problem: Problem, seed: int, *, shown: bool) -> Contract:
+    """With its oracles if they are `shown`."""
+    contract, judge = Contract(Source("spec.md", problem.spec), seed=seed), problem.judge
+    if not isinstance(judge, Judge):
+        return contract
+    contract = replace(contract, top=judge.top, header=Source("header.sv", judge.header) if judge.header else None)
+    reference = (judge.reference,) if judge.reference else ()
+    return (
+        replace(contract, testbench=(judge.testbench,), reference=reference, rules=judge.rules) if shown else contract
     )
-    return replace(contract, testbench=testbench, reference=reference, rules=judge.rules)
+
+
+def placed(contract: Contract, folder: Path) -> Contract:
+    """Oracles that have no place of their own read their files from `folder`."""
+    testbench, reference = (
+        tuple(replace(each, path=each.path or str(folder / each.name)) for each in sources)
+        for sources in (contract.testbench, contract.reference)
+    )
+    return replace(contract, testbench=testbench, reference=reference)
 
 
 def _close(record: Run, result: RunResult) -> RunResult:

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from gatewright.cli import bench_pick, options
-from gatewright.cli.build import model_options
+from gatewright.cli.build import model_options, part_options
 from gatewright.cli.progress import usage_line
 from gatewright.cli.show import plain, show
 
@@ -56,6 +56,7 @@ for _option in score.params:
 @click.option("--show-testbench", is_flag=True, help="Let the search use the golden testbench that then scores it.")
 @click.option("--rounds", type=int, metavar="R", help="The most rounds of attempts in one build (default: 5).")
 @click.option("--width", type=int, metavar="K", help="The most attempts in a round (default: 5).")
+@part_options
 @_junit
 @options.running
 @model_options
