@@ -19,6 +19,7 @@ from gatewright.flows.appraise import Appraisal, Appraiser
 from gatewright.flows.attempts import deliver_replies, require_spec
 from gatewright.flows.grade import MOST_MUTANTS, GradeResult, report, with_short_proofs
 from gatewright.flows.grader import BrokenDesignError
+from gatewright.flows.guide import guide
 from gatewright.flows.mutants import Fate, Judgement
 from gatewright.flows.oracle import Oracle
 from gatewright.flows.request import Arguments, read_request
@@ -91,12 +92,22 @@ def testbench(
         raise InputError(f"--mutants must be from 1 to {MOST_MUTANTS}")
     if cocotb and not (request.design and cocotb_tool.version()):
         raise InputError("--cocotb needs --design, to try the translation on")
-    key = digest("testbench", contract, request.design, schedule, mutants, cocotb, settings.model, settings.base_url)
+    key = digest(
+        "testbench",
+        contract,
+        request.design,
+        schedule,
+        mutants,
+        cocotb,
+        settings.model,
+        settings.base_url,
+        settings.skills,
+    )
     with start_run("testbench", with_short_proofs(settings), resume_key=key) as run, open_model(run) as model:
         run.record("contract", contract)
         run.record("design", Candidate(request.design))
         try:
-            author = _Author(Checker(run), contract, request.design, mutants)
+            author = Author(Checker(run), contract, request.design, mutants)
         except BrokenDesignError as error:
             summary = f"nothing was delivered: {error}"
             return run.finish(TestbenchResult(status=Status.FAIL, summary=summary, usage=model.usage()))
@@ -106,7 +117,7 @@ def testbench(
         return run.finish(replace(found, summary=summary, usage=usage, replies=deliver_replies(run, model)))
 
 
-class _Author:
+class Author:
     def __init__(self, checker: Checker, contract: Contract, design: Sequence[Source], mutants: int) -> None:
         """Raises InputError for a broken design or testbench, before any model is asked."""
         self._checker, self._run, self._contract = checker, checker.run, contract
@@ -140,6 +151,7 @@ class _Author:
             gate=lambda version: version.found.status is Status.PASS,
             futile=lambda tried: self._review(model, tried[-1]) or _finished(tried[-1].found) if tried else None,
             watch=record,
+            guide=guide(self._run, "testbench", self._brief.spec, _told),
         )
         return search(quest, model, schedule, self._start)
 
@@ -251,6 +263,10 @@ def _brief(checker: Checker, contract: Contract, design: Sequence[Source]) -> Br
     if (compiled := locate(checker.one(Compile(unit.code.text, top)), {DESIGN: unit})).status is Status.FAIL:
         raise BrokenDesignError(compiled.summary)
     return Brief(contract.spec.text, top, header_of(unit.code.text, top, top))
+
+
+def _told(found: Appraisal) -> list[str]:
+    return [*found.faults, *(f"{each.why}: {each.before} -> {each.after}" for each in found.misses())]
 
 
 def _finished(found: Appraisal) -> str | None:
