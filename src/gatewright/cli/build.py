@@ -15,7 +15,7 @@ if TYPE_CHECKING:
 
 _PART = click.Choice(["planner", "plan-checker", "extractor", "graph", "task-coder", "reviewer", "debugger"])
 
-model_options = options.group(
+asking_options = options.group(
     click.option("--base-url", metavar="URL", help="The address of a model server, such as vLLM or Ollama."),
     click.option("--max-requests", type=int, metavar="N", help="Cap on requests to the model (default: 40)."),
     click.option("--max-tokens", type=int, metavar="N", help="Cap on tokens, in and out (default: 500000)."),
@@ -23,6 +23,23 @@ model_options = options.group(
     click.option(
         "--reply-tokens", type=int, metavar="N", help="Limit on one reply with its thinking (default: 16000)."
     ),
+)
+
+skills_dir = click.option("--skills-dir", metavar="DIR", help="A further folder of skills, each NAME/SKILL.md.")
+model_options = options.group(
+    asking_options,
+    click.option(
+        "--skills",
+        type=click.Choice(["evolved", "fixed", "none"]),
+        help="Advice in prompts: with what was learnt (default), only the files, or none.",
+    ),
+    skills_dir,
+)
+part_options = options.group(
+    click.option(
+        "--force", multiple=True, type=_PART, metavar="PART", help=f"Use from the start: {', '.join(_PART.choices)}."
+    ),
+    click.option("--without", multiple=True, type=_PART, metavar="PART", help="Never use this part."),
 )
 
 
@@ -39,10 +56,7 @@ model_options = options.group(
     type=click.Choice(["direct", "c_model", "repair"]),
     help="Use only these strategies, dealt in this order (default: all, then planning and debugging).",
 )
-@click.option(
-    "--force", multiple=True, type=_PART, metavar="PART", help=f"Use from the start: {', '.join(_PART.choices)}."
-)
-@click.option("--without", multiple=True, type=_PART, metavar="PART", help="Never use this part.")
+@part_options
 @click.option("--accept", type=click.Choice(["consensus"]), help="With no oracle, pass a design chosen by consensus.")
 @answers_option
 @options.common

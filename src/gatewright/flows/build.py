@@ -24,6 +24,7 @@ from gatewright.flows.check import deliver_evidence
 from gatewright.flows.corroborate import Corroboration, read_terms, settle
 from gatewright.flows.debugging import Debugging, oracle_files
 from gatewright.flows.feedback import feedback
+from gatewright.flows.guide import guide
 from gatewright.flows.report import with_report
 from gatewright.flows.request import Arguments, read_request
 from gatewright.flows.search import Outcome, Quest, Schedule, Strategy, Version, search
@@ -105,7 +106,9 @@ def build(
     require_model(settings)
     if not set(STRATEGIES) >= set(strategies) or set(strategies) <= {"repair"}:
         raise InputError("--strategy takes direct, c_model and repair, and needs one of the first two")
-    key = digest("build", contract, schedule, strategies, parts, judge_model, settings.model, settings.base_url)
+    key = digest(
+        "build", contract, schedule, strategies, parts, judge_model, settings.model, settings.base_url, settings.skills
+    )
     with start_run("build", settings, resume_key=key) as run, open_model(run) as model:
         if paid := len(model.replies()):
             log.info("Resuming run %s; replies already received: %d", run.id, paid)
@@ -156,6 +159,7 @@ class Builder:
             gate=lambda version: self.judge(version.found).deliverable,
             futile=self._futile,
             watch=watch,
+            guide=guide(self._assessor.checker.run, "design", self._brief.spec, self._told),
         )
 
     def judge(self, found: Assessment) -> Judged:
@@ -202,15 +206,18 @@ class Builder:
 
     def _repair(self, model: Model, parent: Attempt | None, focus: str | None) -> Candidate | None:
         assert parent
-        told = feedback(parent.found, self._file, self._oracle_files)
+        told = self._told(parent.found)
         return self._candidate(repair_design(model, self._brief, parent.candidate.sources[0].text, told, focus))
+
+    def _told(self, found: Assessment) -> list[str]:
+        return feedback(found, self._file, self._oracle_files)
 
     def _candidate(self, text: str | None) -> Candidate | None:
         return None if text is None else Candidate((Source(self._file, text),))
 
     def _compile_errors(self, text: str) -> list[str]:
         found = assess(self._assessor, Candidate((Source(self._file, text),)))
-        return feedback(found, self._file, self._oracle_files) if progress(found) < RAN else []
+        return self._told(found) if progress(found) < RAN else []
 
     def _score(self, found: Assessment) -> tuple[float, ...]:
         sound = all(each.cause is not Cause.UNSYNTHESISABLE for each in found.evidence)
