@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING
 from gatewright.core.version import __version__
 
 if TYPE_CHECKING:
-    from gatewright import bench, learn
+    from gatewright import bench, learn, skills
     from gatewright.flows.build import build
     from gatewright.flows.check import check
     from gatewright.flows.doctor import doctor
@@ -40,6 +40,7 @@ __all__ = [
     "prune",
     "report",
     "runs",
+    "skills",
     "testbench",
     "trace",
 ]
@@ -54,6 +55,6 @@ def __dir__() -> list[str]:
 def __getattr__(name: str) -> object:
     if name not in __all__:
         raise AttributeError(f"module 'gatewright' has no attribute {name!r}")
-    if name in ("bench", "learn"):
+    if name in ("bench", "learn", "skills"):
         return import_module(f"gatewright.{name}")
     return getattr(import_module(f"gatewright.flows.{name}"), name)

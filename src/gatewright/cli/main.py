@@ -25,6 +25,7 @@ COMMANDS = {
     "testbench": "Have a model write or strengthen a testbench, and score it.",
     "bench": "Score samples on a benchmark suite, or run build over one.",
     "learn": "Turn evidence into training data, and train on it.",
+    "skills": "See and evolve the advice that goes into prompts.",
     "runs": "List past runs, or show one.",
     "report": "Draw a run as one HTML page.",
     "example": "Copy a worked example to start from.",

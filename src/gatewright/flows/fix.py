@@ -2,6 +2,7 @@
 
 import time
 from collections.abc import Callable, Sequence
+from functools import partial
 from pathlib import Path
 from typing import Unpack
 
@@ -30,6 +31,7 @@ from gatewright.flows.attempts import (
 from gatewright.flows.check import deliver_evidence
 from gatewright.flows.debugging import Debugging, diff
 from gatewright.flows.edit_search import EditSearch, Repair, compared, distance, trimmed
+from gatewright.flows.guide import guide
 from gatewright.flows.mending import mended
 from gatewright.flows.request import Arguments, read_request
 from gatewright.flows.search import Quest, Schedule, Strategy, Version, search
@@ -157,6 +159,7 @@ class _Job:
             return
         spec = self._assessor.contract.spec
         debugging = Debugging(self._assessor, Brief(spec.text if spec else ""), self._accepts)
+        subject = spec.text if spec else "\n".join(each.text for each in debugging._own(self._original))
         quest: Quest[Assessment] = Quest(
             strategies=[Strategy("debug", debugging.debug, needs_parent=True)],
             plans=FOCUSES,
@@ -165,6 +168,7 @@ class _Job:
             score=lambda found: (self._accepts(found), found.status is Status.PASS, progress(found)),
             gate=lambda version: self._accepts(version.found),
             watch=self._record,
+            guide=guide(self._run, "repair", subject, partial(debugging._told, self._start)),
         )
         with open_model(self._run) as model:
             outcome = search(quest, model, schedule, Version("0", self._start, self._found, quest.score(self._found)))

@@ -61,12 +61,12 @@ def runs(run: str | None = None, *, limit: int = 20, **options: Unpack[Options])
             return RunsResult(
                 status=Status.PASS, summary=f"{len(listed)} of {len(entries)} runs in {home}", runs=listed
             )
-        entry = _find(entries, run)
+        entry = find_run(entries, run)
         past, details = _past(ledger, entry), _details(ledger, entry.id)
         return RunsResult(status=Status.PASS, summary=past.summary, run=entry.id, runs=(past,), details=details)
 
 
-def _find(entries: list[RunEntry], name: str) -> RunEntry:
+def find_run(entries: list[RunEntry], name: str) -> RunEntry:
     found = entries[:1] if name == LATEST else [entry for entry in entries if name in entry.id]
     if len(found) != 1:
         raise InputError(f"'{name}' matches {len(found) or 'no'} runs; `gatewright runs` lists them")
