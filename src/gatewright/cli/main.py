@@ -28,6 +28,7 @@ COMMANDS = {
     "skills": "See and evolve the advice that goes into prompts.",
     "runs": "List past runs, or show one.",
     "report": "Draw a run as one HTML page.",
+    "mcp": "Serve these tools to a coding agent.",
     "example": "Copy a worked example to start from.",
     "doctor": "Show what works on this machine, and how to mend the rest.",
     "completion": "Print the script that completes commands in your shell.",

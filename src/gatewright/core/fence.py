@@ -1,4 +1,4 @@
-"""Keep a process that acts for someone else to a few folders. Until `fence_in` is called, nothing is refused."""
+"""Keep a process that acts for someone else to a few folders, and from their Python. It starts unfenced."""
 
 import os
 from collections.abc import Iterator
@@ -19,6 +19,8 @@ def require_inside(path: str | os.PathLike[str]) -> None:
     """It goes by where links lead, and answers alike whether or not the file exists."""
     if _folders and not any(map(Path(os.path.realpath(path)).is_relative_to, _folders)):
         raise InputError(f"{path}: this is outside {_folders[0]}, the only folder that may be used")
+    if _folders and os.fspath(path).lower().endswith(".py"):
+        raise InputError(f"{path}: Python is not run for a caller; use the `gatewright` command for cocotb tests")
 
 
 @contextmanager

@@ -1,0 +1,88 @@
+"""Carry out one call, in a process of its own that is fenced into the working folder."""
+
+import logging
+import os
+import signal
+import sys
+import tempfile
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+import msgspec
+
+import gatewright
+from gatewright.core.errors import GatewrightError, InputError
+from gatewright.core.fence import fence_in, require_inside
+from gatewright.core.record import Record
+from gatewright.core.settings import Settings, load_settings
+from gatewright.server.answers import Answer
+from gatewright.server.calls import TOOLS, Call
+
+_PATHS = ("files", "testbench", "reference", "include_dirs", "candidates", "spec", "evidence_testbench", "answers")
+
+
+class Message(Record, frozen=True, omit_defaults=True):
+    """A line from the worker to the server. The last has an answer or an error."""
+
+    progress: str | None = None
+    answer: dict[str, Any] | None = None
+    error: str | None = None
+
+
+def carry_out(tool: str, call: Call, tell: Callable[[str], None]) -> Answer:
+    arguments = {name: value for name, value in msgspec.structs.asdict(call).items() if value not in ("", (), None)}
+    for name in arguments.keys() & _PATHS:
+        for path in [arguments[name]] if isinstance(arguments[name], str) else arguments[name]:
+            if "\0" in path:
+                raise InputError(f"{name}: a path cannot hold a null character")
+            require_inside(path)
+    arguments |= {"model": "none", "home": Settings().home}
+    _require_own_home()
+    if tool == "pick":
+        return call.answer.of(gatewright.pick(**arguments))
+    if tool == "fix":
+        arguments["watch"] = lambda step: tell(step.summary)
+    files = arguments.pop("files", ())
+    lists = [name for name in files if name.lower().endswith(".f")]
+    result = getattr(gatewright, tool)([name for name in files if name not in lists], file_lists=lists, **arguments)
+    return call.answer.of(result)
+
+
+def _require_own_home() -> None:
+    """A project may come with links where the ledger and the runs' folders would be."""
+    home = Path(Settings().home)
+    require_inside(home)
+    for path in (*home.glob("*"), load_settings({}).out or home):
+        require_inside(path)
+
+
+def main() -> None:
+    """The tool is the argument, and the call comes on stdin. What anything else prints goes to stderr."""
+    wire = os.fdopen(os.dup(1), "wb", buffering=0)
+    os.dup2(2, 1)
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
+
+    def send(**message: Any) -> None:
+        wire.write(msgspec.json.encode(Message(**message)) + b"\n")
+
+    class Progress(logging.Handler):
+        def emit(self, record: logging.LogRecord) -> None:
+            send(progress=record.getMessage())
+
+    log = logging.getLogger("gatewright")
+    log.addHandler(Progress())
+    log.setLevel(logging.INFO)
+    fence_in(Path.cwd(), Path(tempfile.gettempdir()))
+    tool = sys.argv[1]
+    try:
+        call = msgspec.json.decode(sys.stdin.buffer.read(), type=TOOLS[tool])
+        send(answer=msgspec.to_builtins(carry_out(tool, call, lambda text: send(progress=text))))
+    except GatewrightError as error:
+        send(error=str(error).encode(errors="replace").decode())
+    except KeyboardInterrupt:
+        sys.exit(130)
+
+
+if __name__ == "__main__":
+    main()
