@@ -100,7 +100,7 @@ class Queue:
 
     @contextmanager
     def claim(self, replay: Replay) -> Iterator[bool]:
-        """Whether it is this worker's to do. The lock ends with its process, so a dead worker's replay is free again."""
+        """Whether it is this worker's to do. The lock ends with its process, which frees a dead worker's replay."""
         from filelock import FileLock, Timeout
 
         lock = FileLock(self._store.path.with_name("locks") / f"replay-{replay.id}", blocking=False)

@@ -22,8 +22,6 @@ RAN = len(_PROGRESS)
 def require_spec(spec: Source) -> None:
     if len(spec.text.encode()) > MAX_SPEC_BYTES:
         raise InputError(f"{spec.name}: a specification may have at most {MAX_SPEC_BYTES >> 20} MiB")
-    if spec.text.startswith("%PDF-"):
-        raise InputError(f"{spec.name}: this is a PDF; give the specification as text or Markdown")
 
 
 def deliver_replies(run: Run, model: Model) -> str | None:

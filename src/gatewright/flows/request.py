@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any, cast
 
 from gatewright.core.contract import Contract, Libraries, VerdictRules
+from gatewright.core.documents import read_spec
 from gatewright.core.errors import InputError
 from gatewright.core.file_list import read_file_lists
 from gatewright.core.input_rules import RuleOptions, read_parameters, read_rules
@@ -78,7 +79,7 @@ def read_request(
         raise InputError(f"{missing[0]}: a library must be a file or a folder")
     header, defines = arguments.get("header"), arguments.get("defines", ())
     contract = Contract(
-        spec=None if spec is None else read_source(spec),
+        spec=None if spec is None else read_spec(spec),
         top=arguments.get("top") or (None if arguments.get("testbench") else next(iter(listed.tops), None)),
         header=None if header is None else read_source(header),
         testbench=read_sources(arguments.get("testbench", ())),
