@@ -4,7 +4,9 @@ from typing import Literal
 
 from gatewright.checks.blame import Blame, Fault, blame, blame_connection
 from gatewright.checks.netlist import NotLoweredError, elaborate, lower
+from gatewright.checks.site import on_site
 from gatewright.checks.trial import Bench, NotBuiltError, Trial, on_icarus, on_verilator
+from gatewright.core.errors import InfrastructureError
 from gatewright.core.evidence import Cause, Diagnostic, Limits
 from gatewright.core.source import Code
 from gatewright.hdl.guard import guard
@@ -17,7 +19,8 @@ from gatewright.hdl.lex import words
 from gatewright.tools import icarus
 
 # "lowered" is Icarus on the design as Yosys rewrites it, and "netlist" is Icarus on its gates.
-Engine = Literal["icarus", "lowered", "verilator", "netlist"]
+# "command" is the user's own simulator.
+Engine = Literal["icarus", "lowered", "verilator", "netlist", "command"]
 
 
 class UnsupportedError(Exception):
@@ -40,6 +43,10 @@ def attempt(bench: Bench, engine: Engine, limits: Limits) -> Trial:
         if engine == "icarus":
             return _as_written(bench, limits)
         guard(bench.design)
+        if bench.has_python and engine in ("verilator", "command"):
+            raise UnsupportedError(Diagnostic("error", "cocotb tests run only on Icarus Verilog"))
+        if engine == "command":
+            return on_site(bench, limits)
         if engine != "netlist":
             _require_no_hazards(bench, engine)
         if engine == "verilator":
@@ -55,6 +62,9 @@ def attempt(bench: Bench, engine: Engine, limits: Limits) -> Trial:
             found = blame(bench.design, bench.oracle, bench.wiring().uses, error.output, limits)
         else:
             found = blame_connection(bench.design, bench.oracle, error.output)
+        if engine == "command" and found.fault is Fault.ICARUS_ON_ORACLE:
+            said = " | ".join(error.output.strip().splitlines()[:4])[:600] or "nothing"
+            raise InfrastructureError(f"your simulator did not start the simulation; it said: {said}") from None
         if found.fault in (Fault.ICARUS_ON_DESIGN, Fault.ICARUS_ON_ORACLE):
             raise UnsupportedError(*found.diagnostics) from None
         raise BlamedError(found) from None

@@ -94,7 +94,7 @@ def _load(
     unit, private = _unit(checker, contract, gathered, own), gathered.modules
     if contract.libraries.paths:
         elsewhere = {name for file in design for name in declared_in(file.text)}
-        elsewhere |= {contract.top} if contract.top and sources is contract.testbench else set()
+        elsewhere |= {contract.top} if contract.top and sources[0] in contract.testbench else set()
         taken: list[Source] = []
         while more := [
             each

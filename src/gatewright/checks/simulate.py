@@ -1,5 +1,7 @@
 """Run a design under the user's testbench, on a simulator that can run it faithfully."""
 
+from msgspec import json
+
 from gatewright.checks.base import Check
 from gatewright.checks.blame import Blame, Fault
 from gatewright.checks.engines import BlamedError, Engine, UnsupportedError, attempt
@@ -19,10 +21,11 @@ from gatewright.hdl.spelling import spelling
 from gatewright.hdl.syntax import has_syntax_errors, outline, rename_modules
 from gatewright.hdl.unit import DESIGN, REFERENCE, TESTBENCH, SourceError, join
 from gatewright.hdl.wiring import instantiates_reference, reference_top, wanted_modules
-from gatewright.tools import icarus, verilator, yosys
+from gatewright.tools import cocotb_vpi, icarus, verilator, yosys
 from gatewright.tools.install import Package
 
 SKIPPED_ASSERTION = "assertion-not-run"
+CASES = "cases.json"  # the artifact that lists cocotb tests
 
 _PACKAGES = {"lowered": yosys.PACKAGE, "netlist": yosys.PACKAGE, "verilator": verilator.PACKAGE}
 _controls: dict[str, Trial] = {}
@@ -37,6 +40,8 @@ class Simulate(Check, frozen=True):
     top: str | None = None
     rules: VerdictRules = VerdictRules()
     engines: tuple[Engine, ...] = ("icarus", "lowered")  # a later one is tried only on what the earlier cannot run
+    command: tuple[str, ...] = ()  # the user's own simulator
+    occasion: str = ""  # nothing tells when that simulator changes, so its evidence serves only one run
 
     def packages(self) -> tuple[Package, ...]:
         return (icarus.PACKAGE, *(_PACKAGES[engine] for engine in self.engines if engine in _PACKAGES))
@@ -61,7 +66,11 @@ class Simulate(Check, frozen=True):
             except SourceError as error:
                 cause = Cause.TAMPERING if isinstance(error, TamperingError) else Cause.COMPILE
                 return self.evidence(Status.FAIL, str(error), cause=cause, diagnostics=(error.diagnostic,))
-        advice = "" if "verilator" in self.engines else "; try --simulator verilator"
+        advice = (
+            ""
+            if "verilator" in self.engines or cocotb_vpi.LAUNCH in self.testbench.data
+            else "; try --simulator verilator"
+        )
         summary = f"this is legal, but the simulator cannot run it: {obstacles[0].sentence.rstrip('.')}{advice}"
         return self.evidence(
             Status.UNKNOWN, summary, cause=Cause.UNSUPPORTED, diagnostics=tuple(dict.fromkeys(obstacles))
@@ -78,6 +87,7 @@ class Simulate(Check, frozen=True):
             Diagnostic("warning", f"the design itself reports {line}", rule="design-error") for line in own_errors
         ]
         logs = {"simulation.log": trial.log, "design.log": trial.design_log}
+        logs[CASES] = json.encode(trial.cases).decode() if trial.cases else ""
         return self.evidence(
             verdict.status,
             verdict.summary,
@@ -94,7 +104,7 @@ class Simulate(Check, frozen=True):
         if instantiates_reference(self.testbench.text, self.reference.text, self.top):
             texts[REFERENCE] = self.reference.text
         skipped = []
-        for name in texts if engine != "verilator" else ():
+        for name in texts if engine not in ("verilator", "command") else ():
             texts[name], lines = without_temporal_assertions(texts[name])
             message = "Icarus Verilog does not run concurrent or deferred assertions"
             skipped += [Diagnostic("warning", message, name, line, SKIPPED_ASSERTION) for line in lines]
@@ -104,7 +114,7 @@ class Simulate(Check, frozen=True):
         text, oracle = separate(texts.pop(DESIGN), join(texts))
         _require_modules(text, oracle)
         data = {**design.data, **self.testbench.data, **(self.reference.data if REFERENCE in texts else {})}
-        return Bench(text, oracle, data, self.rules), skipped
+        return Bench(text, oracle, data, self.rules, self.command), skipped
 
     def _excused(self, trial: Trial, engine: Engine, limits: Limits) -> Verdict:
         """A run that was cut short stands only if the reference's run ends the same way, at the same time."""

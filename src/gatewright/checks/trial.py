@@ -7,16 +7,17 @@ from pathlib import Path
 
 from gatewright.checks.admit import admit
 from gatewright.checks.harness import DESIGN_LOG, MONITOR, Ending, assemble, disassemble
+from gatewright.checks.python_tests.results import read_results
 from gatewright.checks.tape import Reel, diverged, tape_for
 from gatewright.checks.verdict import Verdict, read_verdict
 from gatewright.core.contract import VerdictRules
-from gatewright.core.evidence import Cause, Limits, Status
+from gatewright.core.evidence import Cause, Evidence, Limits, Status
 from gatewright.core.record import Record, replace
 from gatewright.hdl.syntax import outline
 from gatewright.hdl.testbench import read_testbench
 from gatewright.hdl.unit import DESIGN
 from gatewright.hdl.wiring import Wiring, wiring
-from gatewright.tools import icarus, verilator
+from gatewright.tools import cocotb_vpi, icarus, verilator
 from gatewright.tools.process import Completed, scratch
 
 _DATA_ADVICE = "if its name is computed, give it with --data"
@@ -32,6 +33,11 @@ class Bench(Record, frozen=True):
     oracle: str  # the testbench, and the reference if it instantiates that
     data: dict[str, bytes]
     rules: VerdictRules
+    command: tuple[str, ...] = ()  # the user's own simulator
+
+    @property
+    def has_python(self) -> bool:
+        return cocotb_vpi.LAUNCH in self.data
 
     def wiring(self) -> Wiring:
         """Our parser runs under no limit, so this waits until a compiler has got through the design."""
@@ -43,6 +49,7 @@ class Trial(Record, frozen=True):
     ending: Ending | None = None
     log: str = ""
     design_log: str = ""
+    cases: tuple[Evidence, ...] = ()  # of cocotb tests
 
 
 class NotBuiltError(Exception):
@@ -56,7 +63,7 @@ def on_icarus(bench: Bench, limits: Limits, lowered: str | None = None) -> Trial
     """Raises NotBuiltError, or SourceError if the design is refused. `lowered` runs in the design's place."""
     text = assemble(lowered or bench.design, bench.oracle, bench.rules.failure_signal)
     tape = tape_for(bench.oracle)
-    reel = tape.reel
+    reel = Reel() if icarus.PLUSARGS in bench.data else tape.reel  # a plusarg may change what the reference does
     with suppress(NotBuiltError) if reel.original else nullcontext():
         if trial := _simulate(bench, text, reel, limits, as_written=not lowered):
             return trial
@@ -75,9 +82,9 @@ def _simulate(bench: Bench, text: str, reel: Reel, limits: Limits, *, as_written
         if not built.ok:
             raise NotBuiltError(built.output)
         wired = bench.wiring()
-        admit(bench.design, bench.oracle, wired, built.output if as_written else None, limits)
+        admit(bench.design, bench.oracle, wired, built.output if as_written and not bench.has_python else None, limits)
         started = time.monotonic()
-        done = icarus.simulate(folder, limits)
+        done = icarus.simulate(folder, limits, plusargs=[cocotb_vpi.EVERY_TEST] * bench.has_python)
         if done.code > 0 and not done.limit and MONITOR not in done.output:  # it refused to load the program
             raise NotBuiltError(done.output)
         if diverged(done.output):
@@ -98,7 +105,7 @@ def on_verilator(bench: Bench, limits: Limits) -> Trial:
             return Trial(Verdict(Status.UNKNOWN, f"Verilator {built.limit}", Cause.LIMIT))
         if not built.ok:
             raise NotBuiltError(built.output)
-        return read_trial(verilator.simulate(folder, limits), folder, bench, wired)
+        return read_trial(verilator.simulate(folder, limits, icarus.plusargs_in(folder)), folder, bench, wired)
 
 
 def read_trial(done: Completed, folder: Path, bench: Bench, wired: Wiring) -> Trial:
@@ -112,6 +119,10 @@ def read_trial(done: Completed, folder: Path, bench: Bench, wired: Wiring) -> Tr
         with (folder / DESIGN_LOG).open(errors="replace") as file:
             design_log += file.read(_KEPT_LOG)
     log = output if len(output) <= _KEPT_LOG else f"{output[: _KEPT_LOG // 2]}\n...\n{output[-_KEPT_LOG // 2 :]}"
+    if bench.has_python:
+        stopped = _design_stopped(about_design)
+        verdict, cases = (stopped, ()) if stopped else read_results(done, folder, bench.design, wired, bench.data)
+        return Trial(verdict, ending, re.sub(rf"{re.escape(str(folder))}/\w+/", "", log), design_log, cases)
     return Trial(_design_stopped(about_design) or _verdict(done, output, ending, bench, wired), ending, log, design_log)
 
 

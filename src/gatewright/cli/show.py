@@ -66,7 +66,7 @@ def show_error(error: Exception, *, as_json: bool) -> NoReturn:
 def evidence_lines(evidence: Iterable[Evidence]) -> Iterator[str]:
     for each in evidence:
         engine = f" [{each.engine}]" if each.engine not in (None, "icarus", "yosys") else ""
-        summary = "" if each.summary == "not run" else plain(each.summary)
+        summary = "" if each.summary == "not run" else plain(f"{each.name}: " * bool(each.name) + each.summary)
         yield f"{each.stage:<11} {styled(each.status, f'{each.status:<8}')} {summary}{engine}".rstrip()
         diagnostics = [found for found in each.diagnostics if found.file or found.message not in each.summary]
         # One with a place starts its line, where editors and CI services look for it.

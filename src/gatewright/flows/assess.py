@@ -5,6 +5,7 @@ from collections.abc import Callable, Sequence
 from gatewright.checks.base import Check
 from gatewright.checks.checker import Checker
 from gatewright.checks.compile import Compile
+from gatewright.checks.crossings import Crossings
 from gatewright.checks.lint import Lint, with_tool_dependence
 from gatewright.checks.preprocess import load_design
 from gatewright.checks.simulate import SKIPPED_ASSERTION
@@ -16,7 +17,9 @@ from gatewright.core.record import Record, digest, replace
 from gatewright.core.source import Code, Source
 from gatewright.flows.compare import accept_simulation, basis_of, compare, require_sound_reference
 from gatewright.flows.oracle import Oracle
+from gatewright.flows.regression import summed_up
 from gatewright.flows.thorough import second_opinions
+from gatewright.hdl.clocks import may_have_two_clocks
 from gatewright.hdl.interface import describe, differences, interface, top_of
 from gatewright.hdl.separate import separate
 from gatewright.hdl.syntax import has_syntax_errors, outline
@@ -55,8 +58,8 @@ class Assessor:
         if contract.reference and not contract.testbench:
             require_sound_reference(checker, self.oracle)
 
-    def assess(self, candidate: Candidate, *, thorough: bool = False) -> Assessment:
-        return self._assess(candidate, lambda design, top: self._examine(design, top, thorough))
+    def assess(self, candidate: Candidate, *, thorough: bool = False, crossings: bool = False) -> Assessment:
+        return self._assess(candidate, lambda design, top: self._examine(design, top, thorough, crossings=crossings))
 
     def decide(self, candidate: Candidate) -> Assessment:
         """The same status as `assess`, without waiting for lint and synthesis."""
@@ -83,14 +86,17 @@ class Assessor:
             verdict, *evidence = (locate(each, units) for each in (verdict, *evidence))
         if verdict.status is Status.ERROR:
             raise InputError(verdict.summary)
-        evidence = [with_tool_dependence(each, candidate.sources) for each in evidence]
+        libraries = units[DESIGN].libraries if DESIGN in units else frozenset()
+        evidence = [with_tool_dependence(_without(libraries, each), candidate.sources) for each in evidence]
         summary = _summary(verdict, evidence)
         found = Assessment(candidate.digest, verdict.status, _basis(verdict), summary, tuple(evidence), top)
         self.checker.run.record("candidate", candidate)
         self.checker.run.record("assessment", found)
         return found
 
-    def _examine(self, design: Code, top: str, thorough: bool, brief: bool = False) -> _Findings:
+    def _examine(
+        self, design: Code, top: str, thorough: bool, brief: bool = False, crossings: bool = False
+    ) -> _Findings:
         compiled = self._compile(design.text, top)
         # With a testbench, it is the simulation that can tell a mistake from a name that reaches outside.
         if compiled.status is not Status.PASS and not (compiled.status is Status.FAIL and self.contract.testbench):
@@ -99,20 +105,27 @@ class Assessor:
         if compiled.status is Status.PASS and (misfit := self._misfit(design.text, top, sets)):
             return self._only(misfit)
         if brief and self.contract.testbench:
-            return (verdict := self.checker.one(self.oracle.simulation(design, top))), [verdict]
+            deciding = self.oracle.simulation(design, top)
+            run = self.oracle.runs[self.oracle.simulations(design, top).index(deciding)]
+            return (verdict := summed_up([run], [self.checker.one(deciding)])[0]), [verdict]
         if brief and self.contract.reference:
             return (verdict := accept_simulation(compare(self.checker, self.oracle, design, top, sets))), [verdict]
-        checks: list[Check] = [Synthesise(design, top, sets), Lint(design, top, sets, self.oracle.testbench.text)]
+        connections = "" if self.oracle.has_python else self.oracle.testbench.text
+        checks: list[Check] = [Synthesise(design, top, sets), Lint(design, top, sets, connections)]
+        checks += [Crossings(design, top, each) for each in sets if crossings and may_have_two_clocks(design.text)]
+        simulations = self.oracle.simulations(design, top) if self.contract.testbench else []
+        found = self.checker.many([*simulations, *checks])
+        synthesis, lint, *clocking = found[len(simulations) :]
+        last = [*_crossings(clocking), synthesis]
         if not self.contract.testbench:
-            synthesis, lint = self.checker.many(checks)
             if not self.contract.reference:
-                return _UNTESTED, [lint, synthesis]
+                return _UNTESTED, [lint, *last]
             verdict = accept_simulation(compare(self.checker, self.oracle, design, top, sets))
-            return verdict, [lint, verdict, synthesis]
-        verdict, synthesis, lint = self.checker.many([self.oracle.simulation(design, top), *checks])
+            return verdict, [lint, verdict, *last]
+        verdict, tests = summed_up(self.oracle.runs, found[: len(simulations)])
         if verdict.cause in (Cause.COMPILE, Cause.INTERFACE):
             return self._only(verdict)
-        evidence = [lint, verdict, *_skipped_assertions(verdict), synthesis]
+        evidence = [lint, *tests, *_skipped_assertions(verdict), *last]
         if thorough and verdict.cause is not Cause.TAMPERING:
             verdict, more = second_opinions(self.checker, self.oracle, design, top, verdict)
             evidence += more
@@ -146,9 +159,12 @@ class Assessor:
         return top or top_of(design, self.oracle.golden) or next(iter(found.roots), "top")
 
     def parameter_sets(self, design: str, top: str) -> tuple[Parameters, ...]:
-        testbench = self.oracle.testbench.text
-        uses = wiring(*separate(design, testbench)).uses if testbench else ()
-        sets = [*(use.parameters for use in uses if use.module == top), *self.contract.parameters]
+        texts = dict.fromkeys(each.code.text for each in self.oracle.runs if each.code.text)
+        uses = [use for text in texts for use in wiring(*separate(design, text)).uses]
+        # A set that the testbench took may name parameters that are the testbench's alone.
+        taken = [each.parameters for each in self.oracle.runs if not self.oracle.has_python]
+        asked = (each for each in self.contract.parameters if each not in taken or interface(design, top, each))
+        sets = [*(use.parameters for use in uses if use.module == top), *asked]
         return tuple({digest(each): each for each in sets}.values()) or ({},)
 
     def _misfit(self, design: str, top: str, sets: Sequence[Parameters]) -> Evidence | None:
@@ -167,7 +183,7 @@ class Assessor:
             named = ", ".join(self.oracle.wanted) or "none"
             raise InputError(f"the testbench must leave exactly one module for the design to declare, not: {named}")
         limits = self.checker.run.settings.limits
-        check = self.oracle.simulation(Code(f"module \\{self.top} ; endmodule\n"), self.top, ("icarus",))
+        check = self.oracle.simulations(Code(f"module \\{self.top} ; endmodule\n"), self.top, ("icarus",))[0]
         found = self.checker.one(check, replace(limits, seconds=min(limits.seconds, 2)))
         if found.status is Status.ERROR:
             raise InputError(locate(found, self.oracle.units).summary)
@@ -175,6 +191,18 @@ class Assessor:
 
 def _misfit(summary: str) -> Evidence:
     return Evidence("interface", Status.FAIL, summary, Cause.INTERFACE)
+
+
+def _without(libraries: frozenset[str], found: Evidence) -> Evidence:
+    """Lint has nothing to say of a vendor's files."""
+    own = tuple(each for each in found.diagnostics if found.stage != Lint.stage or each.file not in libraries)
+    return replace(found, diagnostics=own)
+
+
+def _crossings(found: Sequence[Evidence]) -> list[Evidence]:
+    """Of the parameter sets, the one with most to say. A design that Yosys cannot read is for synthesis to report."""
+    told = [e for e in found if e.cause is Cause.LIMIT or any(figure.out_of for figure in e.figures.values())]
+    return [max(told, key=lambda each: len(each.diagnostics))] if told else []
 
 
 def _skipped_assertions(simulated: Evidence) -> list[Evidence]:
@@ -190,9 +218,10 @@ def _basis(verdict: Evidence) -> Basis | None:
 
 def _summary(verdict: Evidence, evidence: Sequence[Evidence]) -> str:
     """A pass also names the stage that has the gravest reservation."""
-    doubts = [each for each in evidence if each.status is not Status.PASS]
+    doubts = [e for e in evidence if e.status is not Status.PASS or (e.stage == Crossings.stage and e.diagnostics)]
     if verdict.status is not Status.PASS or not doubts:
         return verdict.summary
     doubt = doubts[-1]
     named = f"the {doubt.stage} stage is undecided: " if doubt.status is Status.UNKNOWN else ""
+    named = named or "the design has " * (doubt.stage == Crossings.stage)
     return f"{verdict.summary}, but {named}{doubt.summary}"

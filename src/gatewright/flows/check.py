@@ -6,6 +6,7 @@ from typing import Unpack
 from msgspec import json
 
 from gatewright.checks.checker import Checker
+from gatewright.checks.python_tests.gather import is_python
 from gatewright.core.contract import Candidate
 from gatewright.core.errors import InputError
 from gatewright.core.evidence import Evidence, Result
@@ -31,9 +32,11 @@ def check(files: Paths = (), *, thorough: bool = False, **arguments: Unpack[Argu
         raise InputError("name the design's files, or a file list with -f")
     if not request.contract.testbench and (thorough or not request.contract.reference):
         raise InputError("--thorough needs --testbench" if thorough else "give --testbench or --reference")
+    if thorough and any(map(is_python, request.contract.testbench)):
+        raise InputError("--thorough needs a Verilog testbench: cocotb tests run only on Icarus Verilog")
     with start_run("check", request.settings) as run:
         assessor = Assessor(Checker(run), request.contract, request.design)
-        found = assessor.assess(Candidate(request.design), thorough=thorough)
+        found = assessor.assess(Candidate(request.design), thorough=thorough, crossings=True)
         evidence = deliver_evidence(run, found.evidence)
         return run.finish(
             CheckResult(status=found.status, basis=found.basis, summary=found.summary, top=found.top, evidence=evidence)

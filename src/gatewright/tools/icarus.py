@@ -14,12 +14,14 @@ from pathlib import Path
 from gatewright.core.errors import InfrastructureError
 from gatewright.core.evidence import Diagnostic, Limits
 from gatewright.core.record import replace
+from gatewright.tools import cocotb_vpi
 from gatewright.tools.install import Package, require
 from gatewright.tools.process import Completed, Process, run
 
 # Version 13 rejects testbenches that read a net before declaring it, which many do.
 PACKAGE = Package("Icarus Verilog", "iverilog 12.*", "iverilog", "-V", r"Icarus Verilog version (12\.\d+)")
 PREPROCESSED, PROGRAM = "preprocessed.sv", "simulation.vvp"
+PLUSARGS = ".plusargs"  # one a line. As a file among a testbench's data, they go wherever it is run.
 STALLED = "stopped advancing"
 
 # What `iverilog -g2012 -gsupported-assertions` asks for.
@@ -57,19 +59,30 @@ def compile_text(folder: Path, text: str, tops: Sequence[str], limits: Limits) -
 
 
 def simulate(folder: Path, limits: Limits, *, waveform: bool = False, plusargs: Sequence[str] = ()) -> Completed:
-    """Run `PROGRAM`. `$stop` does not end it: use `$finish`."""
-    installed = require(PACKAGE)
-    argv: list[Path | str] = [installed.program("vvp"), PROGRAM, "-vcd" if waveform else "-none"]
-    argv += [f"+{each}" for each in plusargs]
+    """Run `PROGRAM`, with the plusargs and cocotb tests that are in its folder. `$stop` does not end it."""
+    installed, plusargs = require(PACKAGE), [*plusargs, *plusargs_in(folder)]
+    python = cocotb_vpi.attachment(folder, plusargs) if (folder / cocotb_vpi.LAUNCH).exists() else None
+    options, env, readable = python or ([], {}, [])
     done = run(
-        argv,
+        [
+            installed.program("vvp"),
+            *options,
+            PROGRAM,
+            "-vcd" if waveform else "-none",
+            *(f"+{each}" for each in plusargs),
+        ],
         folder,
         limits,
-        readable=[installed.prefix],
-        watcher=_StallWatcher(limits.stall),
+        readable=[installed.prefix, *readable],
+        env=env,
+        watcher=None if python else _StallWatcher(limits.stall),  # Python would take its signal
         file_mb=_WAVEFORM_MB if waveform else _FILE_MB,
     )
     return replace(done, output=re.sub(rf"{_PAUSE}{_RESUME}|^VCD info: .*\n", "", done.output, flags=re.M))
+
+
+def plusargs_in(folder: Path) -> list[str]:
+    return (folder / PLUSARGS).read_text("utf-8").split("\n") if (folder / PLUSARGS).exists() else []
 
 
 def diagnostics(output: str) -> tuple[Diagnostic, ...]:

@@ -63,10 +63,12 @@ def run(
     env: Mapping[str, str] = {},
     watcher: Watcher | None = None,
     file_mb: int = 1024,
+    trusted: bool = False,
 ) -> Completed:
     """Run `argv` in `folder`, the only place where it may write. It may read the system and `readable`.
 
-    No file that it writes may grow past `file_mb`.
+    No file that it writes may grow past `file_mb`. A `trusted` program is the user's own: it is not confined, has
+    their environment, and is limited only in time and output.
     """
     environment = {"PATH": f"{Path(argv[0]).parent}:/usr/bin:/bin", "HOME": ".", "TMPDIR": str(folder), **env}
 
@@ -74,7 +76,7 @@ def run(
         process = subprocess.Popen(
             command,
             cwd=folder,
-            env=environment,
+            env=None if trusted else environment,
             bufsize=0,
             stdin=subprocess.PIPE if watcher else subprocess.DEVNULL,
             stdout=subprocess.PIPE,
@@ -82,13 +84,15 @@ def run(
             start_new_session=True,
         )
         _running.add(process)
-        _limit_resources(process.pid, limits, file_mb)
+        if not trusted:
+            _limit_resources(process.pid, limits, file_mb)
         if _stopping.is_set():
             _kill(process)
         return process
 
     try:
-        process = start_confined(start, [os.fspath(word) for word in argv], folder, readable)
+        words = [os.fspath(word) for word in argv]
+        process = start(words) if trusted else start_confined(start, words, folder, readable)
     except OSError as error:
         raise InfrastructureError(f"could not start {argv[0]}: {error.strerror}; run `gatewright doctor`") from None
     with process:

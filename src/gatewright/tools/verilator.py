@@ -1,6 +1,7 @@
 """Command lines for Verilator, which is large and so is installed only on request."""
 
 import re
+from collections.abc import Sequence
 from pathlib import Path
 
 from gatewright.core.evidence import Diagnostic, Limits
@@ -28,12 +29,13 @@ def compile_text(folder: Path, text: str, top: str, limits: Limits) -> Completed
     )
 
 
-def simulate(folder: Path, limits: Limits) -> Completed:
+def simulate(folder: Path, limits: Limits, plusargs: Sequence[str] = ()) -> Completed:
     argv: list[Path | str] = [
         folder / "obj_dir/simulation",
         "+verilator+rand+reset+2",
         "+verilator+seed+1",
         "+verilator+quiet",
+        *(f"+{each}" for each in plusargs),
     ]
     done = run(argv, folder, limits, readable=[require(PACKAGE).prefix])
     return replace(

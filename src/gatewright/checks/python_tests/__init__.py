@@ -1,0 +1,1 @@
+"""cocotb tests as a testbench: gather their files, and read their results."""
