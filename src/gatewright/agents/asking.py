@@ -7,6 +7,7 @@ from typing import TypeVar
 from msgspec import DecodeError, json
 
 from gatewright.core.record import Record
+from gatewright.core.source import Source
 from gatewright.core.templates import render
 from gatewright.hdl.reply import extract_design, fenced_code
 from gatewright.models.exchange import Reply
@@ -21,6 +22,8 @@ class Brief(Record, frozen=True):
     spec: str
     top: str | None = None
     header: str | None = None
+    existing: tuple[Source, ...] = ()  # modules that it may instantiate
+    style: str | None = None
 
     def design_in(self, reply: Reply) -> str | None:
         """A body that was cut off between two statements would look finished, so only a whole module counts then."""

@@ -47,11 +47,19 @@ def debug_step(
     """A question, or the sources as edited."""
 
     def action_in(reply: Reply) -> Question | tuple[Source, ...] | None:
-        if blocks := _BLOCK.findall(reply.text.replace("\r\n", "\n")):
-            return edited(case.sources, blocks)
-        return (json_in(reply, Question) if may_ask else None) or _rewritten(case, reply.text)
+        may_be_question = may_ask and not _blocks(reply)
+        return (json_in(reply, Question) if may_be_question else None) or edits_in(case, reply)
 
     return ask(model, "debugger", action_in, _WANTED, brief=brief, case=case, focus=focus, may_ask=may_ask)
+
+
+def edits_in(case: Case, reply: Reply) -> tuple[Source, ...] | None:
+    """The sources as the reply edits or rewrites them."""
+    return edited(case.sources, blocks) if (blocks := _blocks(reply)) else _rewritten(case, reply.text)
+
+
+def _blocks(reply: Reply) -> list[tuple[str, str, str]]:
+    return _BLOCK.findall(reply.text.replace("\r\n", "\n"))
 
 
 def edited(sources: Sequence[Source], blocks: Sequence[tuple[str, str, str]]) -> tuple[Source, ...] | None:

@@ -21,7 +21,7 @@ SkillMode = Literal["evolved", "fixed", "none"]
 
 SIMULATORS = ("auto", "icarus", "verilator")  # and command:PROGRAM
 # A project's file may be a stranger's, so it cannot choose where a design is sent or written, or what is run.
-USER_ONLY = frozenset({"model", "base_url", "scheduler", "home", "out", "skills_dir", "simulator"})
+USER_ONLY = frozenset({"model", "base_url", "scheduler", "home", "out", "skills_dir", "lint", "simulator"})
 _HARMLESS = {"model": ("none", "local"), "simulator": SIMULATORS}
 
 
@@ -44,6 +44,7 @@ class Settings(Record, frozen=True, forbid_unknown_fields=True):
     reply_tokens: Count = 16_000
     skills: SkillMode = "evolved"
     skills_dir: str | None = None
+    lint: str | None = None
 
     @property
     def workers(self) -> int:
@@ -76,6 +77,7 @@ class Options(TypedDict, total=False):
     reply_tokens: int
     skills: SkillMode
     skills_dir: StrPath
+    lint: str
 
 
 def load_settings(options: Options) -> Settings:
