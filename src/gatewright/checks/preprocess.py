@@ -89,7 +89,9 @@ def _load(
     checker: Runner, contract: Contract, sources: Sequence[Source], reach: Reach, design: Sequence[Source] = ()
 ) -> Loaded:
     """Library files are added until none is wanted. A testbench takes from them nothing that the `design` declares."""
-    own, skip = with_packages_first(sources), frozenset(Path(file.path) for file in design if file.path)
+    ahead = [each for each in contract.libraries.first if each not in sources]
+    own = with_packages_first([*ahead, *sources])
+    skip = frozenset(Path(file.path) for file in design if file.path)
     gathered = gather(own, reach, skip)
     unit, private = _unit(checker, contract, gathered, own), gathered.modules
     if contract.libraries.paths:

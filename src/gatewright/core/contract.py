@@ -49,6 +49,7 @@ class Libraries(Record, frozen=True):
 
     paths: tuple[str, ...] = ()
     extensions: tuple[str, ...] = (".v", ".sv")
+    first: tuple[Source, ...] = ()  # packages and macros, which are read whole, before any other file
 
 
 class Test(Record, frozen=True):
