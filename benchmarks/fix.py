@@ -1,21 +1,28 @@
-"""How many bugs `fix` repairs, and how many of those repairs `equiv` confirms.
+"""How many bugs `fix` repairs, and how many of those repairs are correct.
 
     python benchmarks/fix.py tasks ../shared/tasks --oracle testbench
     python benchmarks/fix.py pool ../shared/data --pool gpt-4o-mini --sample 100
-    python benchmarks/fix.py cirfix PATH/TO/rtl-repair [--model M]
+    python benchmarks/fix.py cirfix RTL_REPAIR --oracle reference --results tools.jsonl
+    python benchmarks/fix.py cirfix RTL_REPAIR --oracle reference --left-by tools.jsonl --max-edits 0 --model M
 
-It prints one line of JSON for each bug, and then the totals. `--skip FILE` takes up the lines of an earlier run.
+It prints one line of JSON for each bug, and then the totals. A repair is correct if `equiv` proves it equal to the
+reference and, for CirFix, the project's own testbench logs the same values with it under plain Icarus.
 """
 
 import argparse
 import json
 import os
 import random
-import shutil
+import re
 import tempfile
-import tomllib
 from collections import Counter
+from concurrent.futures import ProcessPoolExecutor
+from functools import partial
+from itertools import islice
 from pathlib import Path
+from typing import NamedTuple
+
+import cirfix
 
 import gatewright
 from gatewright.bench.estimate import interval
@@ -24,31 +31,24 @@ from gatewright.core.errors import GatewrightError
 from gatewright.hdl.reply import extract_design
 from gatewright.hdl.spelling import spelling
 
-# The 32 bugs of the CirFix paper, by the project files and names that RTL-Repair gives them.
-CIRFIX = {
-    "decoder_3_to_8/project": "wadden_buggy1 wadden_buggy2",
-    "first_counter_overflow/project": "wadden_buggy1 kgoliya_buggy1 wadden_buggy2",
-    "flip_flop/project": "wadden_buggy1 wadden_buggy2",
-    "fsm_full/project": "wadden_buggy1 ssscrazy_buggy2 wadden_buggy2 ssscrazy_buggy1",
-    "lshift_reg/project": "wadden_buggy1 wadden_buggy2 kgoliya_buggy1",
-    "mux_4_1/project": "kgoliya_buggy1 wadden_buggy2 wadden_buggy1",
-    "sdram_controller/no_tri_state": "wadden_buggy2 kgoliya_buggy2 wadden_buggy1",
-    "opencores/i2c/slave": "wadden_buggy1 wadden_buggy2",
-    "opencores/i2c/master_sync_reset": "kgoliya_buggy1",
-    "opencores/sha3/low_throughput_core/padder": "ssscrazy_buggy1",
-    "opencores/sha3/low_throughput_core/keccak": "wadden_buggy1 round_ssscrazy_buggy1 wadden_buggy2",
-    "opencores/reed_solomon_decoder/project": "BM_lamda_ssscrazy_buggy1 out_stage_ssscrazy_buggy1",
-    "opencores/pairing/project": "wadden_buggy1 kgoliya_buggy1 wadden_buggy2",
-}
+LIMITS = {"max_edits": int, "search_time": float, "timeout": float, "tool_timeout": float, "rounds": int, "width": int}
 
 
-def tasks(arguments, work):
+class Bug(NamedTuple):
+    name: str
+    design: list[Path]
+    testbench: list[Path]
+    reference: list[Path]
+    project: cirfix.Bug | None = None
+
+
+def task_bugs(arguments, work):
     for bug in sorted(arguments.folder.glob("*/bug*.sv")):
-        oracles = {"testbench": bug.with_name("testbench.sv"), "reference": bug.with_name("reference.sv")}
-        yield f"{bug.parent.name}/{bug.stem}", [bug], oracles, {}
+        oracles = ([bug.with_name(each)] for each in ("testbench.sv", "reference.sv"))
+        yield Bug(f"{bug.parent.name}/{bug.stem}", [bug], *oracles)
 
 
-def pool(arguments, work):
+def pool_bugs(arguments, work):
     """Distinct apart from layout and comments, in a seeded order."""
     suite = read_suite(arguments.folder / "verilog-eval-v1/VerilogEval_Human.jsonl")
     files = (arguments.folder / "pools" / f"{arguments.pool}{kind}.jsonl" for kind in ("", ".verdicts"))
@@ -60,56 +60,63 @@ def pool(arguments, work):
             distinct.setdefault((sample["task_id"], str(spelling(text))), (name, text, judge))
     print(json.dumps({"distinct": len(distinct)}))
     for name, text, judge in random.Random(arguments.seed).sample(list(distinct.values()), len(distinct)):
-        for file, content in (
-            ("design", text),
-            ("testbench", judge.testbench.text),
-            ("reference", judge.reference.text),
-        ):
-            (work / f"{file}.sv").write_text(content)
-        yield name, [work / "design.sv"], {each: work / f"{each}.sv" for each in ("testbench", "reference")}, {}
+        (folder := work / name).mkdir(parents=True, exist_ok=True)
+        texts = {"design.sv": text, "testbench.sv": judge.testbench.text, "reference.sv": judge.reference.text}
+        for file, content in texts.items():
+            (folder / file).write_text(content)
+        yield Bug(name, *([folder / file] for file in texts))
 
 
-def cirfix(arguments, work):
-    """The original is the reference. Each side gets its own folder: a design may not read an oracle's files."""
-    for stem, names in CIRFIX.items():
-        path = arguments.folder / "benchmarks/cirfix" / f"{stem}.toml"
-        listed = tomllib.loads(path.read_text())
-        top = listed["project"].get("toplevel")
-        sources = listed["project"]["sources"][: None if top else 1]
-        for name in names.split():
-            bug = next(each for each in listed["bugs"] if each["name"] == name)
-            for side in ("design", "reference"):
-                shutil.copytree(path.parent, work / side, ignore=shutil.ignore_patterns("*.csv"), dirs_exist_ok=True)
-            shutil.copy(path.parent / bug["buggy"], work / "design" / bug["original"])
-            design, reference = ([work / side / each for each in sources] for side in ("design", "reference"))
-            yield (
-                f"{stem.removesuffix('/project')}/{name}",
-                design,
-                {"reference": reference},
-                {"top": top} if top else {},
-            )
+def cirfix_bugs(arguments, work):
+    for bug in cirfix.bugs(arguments.folder, work, arguments.only):
+        yield Bug(bug.name, bug.design, [*bug.testbench, bug.checker], bug.reference, bug)
 
 
-def attempt(design, oracles, options, arguments, home):
-    used = {name: files for name, files in oracles.items() if arguments.oracle in (name, "both")}
-    options |= {"home": home, "jobs": 1, "proof_timeout": arguments.proof_timeout}
-    limits = {
-        name: value
-        for name in ("max_edits", "search_time", "timeout")
-        if (value := getattr(arguments, name)) is not None
-    }
+def attempt(arguments, known, work, bug):
+    if bug.name in known:
+        return known[bug.name]
+    oracles = {name: getattr(bug, name) for name in ("testbench", "reference") if arguments.oracle in (name, "both")}
+    options = {"home": work / "home", "jobs": 1, "proof_timeout": arguments.proof_timeout}
+    options |= {"top": bug.project.top} if bug.project else {}
+    limits = {name: value for name in LIMITS if (value := getattr(arguments, name)) is not None}
     started = sum(os.times()[:4])
     try:
-        result = gatewright.fix(design, model=arguments.model, **used, **options, **limits)
+        result = gatewright.fix(bug.design, model=arguments.model, **oracles, **options, **limits)
     except GatewrightError as error:
-        return {"outcome": "error", "summary": str(error)}
-    row = {"seconds": round(sum(os.times()[:4]) - started, 1), "edits": result.edits_tried, "summary": result.summary}
-    if not result.diff:
-        return {"outcome": "passes_as_it_is" if result.design else "unrepaired", **row}
-    beside = {"include_dirs": design[0].parent}
-    proof = gatewright.equiv(result.files, oracles["reference"], **options, **beside)
-    row |= {"method": result.method, "requests": result.usage.requests, "alternatives": len(result.alternatives)}
-    return {"outcome": "repaired", "equiv": proof.status, **row, "diff": result.diff}
+        return {"bug": bug.name, "outcome": "error", "summary": str(error)}
+    row = {
+        "bug": bug.name,
+        "outcome": "repaired" if result.diff else "passes_as_it_is" if result.design else "unrepaired",
+        "seconds": round(sum(os.times()[:4]) - started, 1),
+        "edits": result.edits_tried,
+        "requests": result.usage.requests,
+        "summary": result.summary,
+    }
+    if result.diff:
+        proof = gatewright.equiv(result.files, bug.reference, **options, include_dirs=bug.design[0].parent).status
+        correct = proof == "pass" and (not bug.project or cirfix.logs_the_same(bug.project, result.files))
+        row |= {"equiv": proof, "correct": correct, "alternatives": len(result.alternatives), "diff": result.diff}
+    return row
+
+
+def rows_in(path):
+    return {row["bug"]: row for row in map(json.loads, path.read_text().splitlines())} if path and path.exists() else {}
+
+
+def measure(arguments, work):
+    known, earlier = rows_in(arguments.results), rows_in(arguments.left_by)
+    bugs = globals()[f"{arguments.suite}_bugs"](arguments, work)
+    bugs = (e for e in bugs if re.search(arguments.only, e.name) and not earlier.get(e.name, {}).get("diff"))
+    with ProcessPoolExecutor(arguments.at_once) as pool:
+        while group := list(islice(bugs, arguments.at_once)):
+            for row in pool.map(partial(attempt, arguments, known, work), group):
+                print(line := json.dumps(row), flush=True)
+                if arguments.results and row["bug"] not in known and row["outcome"] != "error":
+                    with arguments.results.open("a") as file:
+                        print(line, file=file)
+                # Icarus alone rejects some legal samples, which `check` passes. They have no bug to repair.
+                if arguments.suite != "pool" or row["outcome"] != "passes_as_it_is":
+                    yield row
 
 
 def main():
@@ -119,32 +126,27 @@ def main():
     parser.add_argument("--oracle", choices=["testbench", "reference", "both"], default="both")
     parser.add_argument("--pool", default="gpt-4o-mini")
     parser.add_argument("--sample", type=int, help="stop after this many bugs")
-    parser.add_argument("--only", nargs="+", default=[""], help="parts of the names of bugs")
-    parser.add_argument("--skip", type=Path)
+    parser.add_argument("--only", default="", help="a pattern for the names of the bugs")
+    parser.add_argument("--results", type=Path, help="add each line to this file, and take up those that it has")
+    parser.add_argument("--left-by", type=Path, help="leave out the bugs that this earlier run repaired")
+    parser.add_argument("--work", type=Path, help="keep the files here, for a later run to reuse")
+    parser.add_argument("--at-once", type=int, default=1, help="bugs")
     parser.add_argument("--seed", type=int, default=0)
     parser.add_argument("--model", default="none")
     parser.add_argument("--proof-timeout", type=float, default=20)
-    parser.add_argument("--max-edits", type=int)
-    parser.add_argument("--search-time", type=float)
-    parser.add_argument("--timeout", type=float)
+    for name, kind in LIMITS.items():
+        parser.add_argument(f"--{name.replace('_', '-')}", type=kind)
     arguments = parser.parse_args()
-    earlier = map(json.loads, arguments.skip.read_text().splitlines()) if arguments.skip else ()
-    known, rows = {row["bug"]: row for row in earlier if "bug" in row}, []
     with tempfile.TemporaryDirectory() as folder:
-        for name, *bug in globals()[arguments.suite](arguments, Path(folder)):
-            if any(part in name for part in arguments.only):
-                row = known.get(name) or {"bug": name, **attempt(*bug, arguments, Path(folder, "home"))}
-                print(json.dumps(row), flush=True)
-                # Icarus alone rejects some legal samples, which `check` passes. They have no bug to repair.
-                rows += [row] * (arguments.suite != "pool" or row["outcome"] != "passes_as_it_is")
-            if len(rows) == arguments.sample:
-                break
+        rows = list(islice(measure(arguments, (arguments.work or Path(folder)).resolve()), arguments.sample))
     repaired = [row["outcome"] == "repaired" for row in rows]
     totals = {
         "bugs": len(rows),
         "repaired": sum(repaired),
         "interval": [round(each, 3) for each in interval(repaired)],
         "equiv": Counter(row["equiv"] for row in rows if "equiv" in row),
+        "correct": sum(row.get("correct", False) for row in rows),
+        "requests": sum(row.get("requests", 0) for row in rows),
         "cpu_seconds": round(sum(row.get("seconds", 0) for row in rows)),
     }
     print(json.dumps(totals))

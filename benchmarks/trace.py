@@ -2,7 +2,7 @@
 
 python benchmarks/trace.py tasks ../shared/tasks
 python benchmarks/trace.py mutants ../shared/data/rtllm
-python benchmarks/trace.py cirfix RTL_REPAIR/benchmarks/cirfix
+python benchmarks/trace.py cirfix RTL_REPAIR
 python benchmarks/trace.py references ../shared/data/verilog-eval-v2/dataset_spec-to-rtl
 python benchmarks/trace.py waves ../shared/data/verilog-eval-v2/dataset_spec-to-rtl
 python benchmarks/trace.py picorv32 PICORV32
@@ -17,11 +17,12 @@ import subprocess
 import sys
 import tempfile
 import time
-import tomllib
 from collections import defaultdict
 from difflib import SequenceMatcher
 from pathlib import Path
 from typing import NamedTuple
+
+import cirfix
 
 import gatewright
 from gatewright.checks.checker import Checker
@@ -40,25 +41,6 @@ from gatewright.hdl.elaborate import Elaboration
 from gatewright.hdl.interface import interface
 from gatewright.hdl.lex import line_of, tokens
 from gatewright.hdl.syntax import outline, rename_modules
-from gatewright.tools import icarus
-from gatewright.tools.install import require
-
-# The 32 defects of the CirFix paper, by the project file of RTL-Repair that describes them.
-CIRFIX = {
-    "decoder_3_to_8/project": "wadden_buggy1 wadden_buggy2",
-    "first_counter_overflow/project": "wadden_buggy1 kgoliya_buggy1 wadden_buggy2",
-    "flip_flop/project": "wadden_buggy1 wadden_buggy2",
-    "fsm_full/project": "wadden_buggy1 ssscrazy_buggy2 wadden_buggy2 ssscrazy_buggy1",
-    "lshift_reg/project": "wadden_buggy1 wadden_buggy2 kgoliya_buggy1",
-    "mux_4_1/project": "kgoliya_buggy1 wadden_buggy2 wadden_buggy1",
-    "opencores/i2c/slave": "wadden_buggy1 wadden_buggy2",
-    "opencores/i2c/master": "kgoliya_buggy1",
-    "opencores/sha3/low_throughput_core/keccak": "wadden_buggy1 round_ssscrazy_buggy1 wadden_buggy2",
-    "opencores/sha3/low_throughput_core/padder": "ssscrazy_buggy1",
-    "opencores/pairing/project": "wadden_buggy1 kgoliya_buggy1 wadden_buggy2",
-    "opencores/reed_solomon_decoder/project": "BM_lamda_ssscrazy_buggy1 out_stage_ssscrazy_buggy1",
-    "sdram_controller/project": "wadden_buggy2 kgoliya_buggy2 wadden_buggy1",
-}
 
 
 class Bug(NamedTuple):
@@ -84,10 +66,10 @@ def changed_lines(right, wrong):
 
 
 def _logic(text):
-    """Without the delays and the debugging prints, in which some faulty files also differ."""
+    """Without the delays, debugging prints and directives, in which some faulty files also differ."""
     found, lines = tokens(text), text.split("\n")
     delays = {place + each for place, token in enumerate(found) if token.text == "#" for each in (0, 1)}
-    prints = {number for number, line in enumerate(lines, 1) if re.search(r"\$display|if *\(debug\)", line)}
+    prints = {number for number, line in enumerate(lines, 1) if re.search(r"\$display|if *\(debug|^`", line)}
     return [each for place, each in enumerate(found) if place not in delays and line_of(text, each.start) not in prints]
 
 
@@ -97,8 +79,8 @@ def all_ways(testbench, reference, **more):
     return {name: each | more for name, each in ways.items()}
 
 
-def task_bugs(folder, _):
-    for bug in sorted(folder.glob("*/bug*.sv")):
+def task_bugs(folder, _, wanted):
+    for bug in sorted(each for each in folder.glob("*/bug*.sv") if re.search(wanted, str(each))):
         reference = bug.with_name("reference.sv")
         lines, _ = changed_lines(reference.read_text(), bug.read_text())
         yield Bug(
@@ -106,12 +88,12 @@ def task_bugs(folder, _):
         )
 
 
-def mutant_bugs(folder, work, seed=1):
+def mutant_bugs(folder, work, pattern, seed=1):
     """One seeded edit of each RTLLM design. A dropped statement leaves no line to find, so there are none of those."""
     for reference in sorted(folder.rglob("verified_*.v")):
         text, testbench = reference.read_text(errors="replace").replace("\r", ""), reference.with_name("testbench.v")
         wanted, roots = outline(testbench.read_text(errors="replace")).undefined, outline(text).roots
-        if len(wanted) != 1 or len(roots) != 1:
+        if len(wanted) != 1 or len(roots) != 1 or not re.search(pattern, wanted[0]):
             continue
         text = rename_modules(text, {roots[0]: wanted[0]})
         edits = [each for each in small_edits(text) if each.family is not Family.DROPPED and each.after != ";"]
@@ -136,51 +118,18 @@ def _status(design, testbench):
     return found.evidence[0].cause or found.status
 
 
-def cirfix_bugs(folder, work):
-    """Their testbenches only print values. For "testbench", a checker that holds the right design is added."""
-    for name, bugs in CIRFIX.items():
-        project, home = tomllib.loads((folder / f"{name}.toml").read_text()), (folder / name).parent
-        sources = [home / each for each in project["project"]["sources"]]
-        testbench = [home / each for each in project["testbenches"][0]["sources"]]
-        top = project["project"].get("toplevel")
-        if top is None:  # the design is the bus slave, and the master is part of what tests it
-            top, testbench, sources = "i2c_slave_model", [*testbench, *sources[1:]], sources[:1]
-        for bug in (each for each in project["bugs"] if each["name"] in bugs.split()):
-            right, wrong = home / bug["original"], home / bug["buggy"]
-            lines, one = changed_lines(right.read_text(errors="replace"), wrong.read_text(errors="replace"))
-            ways = all_ways(testbench, sources, top=top, include_dirs=[home])
-            ways["testbench"]["testbench"] = [*testbench, _checker(sources, testbench, top, home, work)]
-            files = [wrong if each == right else each for each in sources]
-            yield Bug(f"{name.replace('/project', '').split('/')[-1]}/{bug['name']}", files, wrong, lines, ways, one)
-
-
-def _checker(sources, testbench, top, home, work):
-    def expanded(files):
-        _run_icarus("iverilog", "-E", "-I", home, "-o", work / "expanded.v", *files)
-        return (work / "expanded.v").read_text(errors="replace")
-
-    design, bench = expanded(sources), expanded(testbench)
-    whole = Elaboration(f"{design}\n{bench}", outline(bench).roots)
-    path = next(each.hierarchicalPath for each in whole.instances if each.definition.name == top)
-    ports = interface(design, top).ports
-    outputs = [each for each in ports if each.direction == "output"]
-    inputs = [each.name for each in ports if each.direction == "input"]
-    connections = [f".{name}({path}.{name})" for name in inputs] + [f".{e.name}(want_{e.name})" for e in outputs]
-    clock = next((f"posedge {path}.{name}" for name in inputs if re.search("clk|clock", name, re.IGNORECASE)), None)
-    wait = f"@({clock})" if clock else f"@({', '.join(f'{path}.{name}' for name in inputs)}) #1"
-    lines = [rename_modules(design, {name: f"right_{name}" for name in outline(design).modules}), "module checker_;"]
-    lines += [f"wire [{each.width - 1}:0] want_{each.name};" for each in outputs]
-    lines += [f"right_{top} right({', '.join(connections)});"]
-    lines += [
-        f'always {wait} if ({path}.{e.name} !=? want_{e.name} !== 0) $fatal(1, "{e.name} is wrong");' for e in outputs
-    ]
-    (work / "checker.sv").write_text("\n".join([*lines, "endmodule\n"]))
-    return work / "checker.sv"
+def cirfix_bugs(folder, work, wanted):
+    for bug in cirfix.bugs(folder, work, wanted):
+        right = bug.reference[bug.design.index(bug.faulty)]
+        lines, one = changed_lines(right.read_text(errors="replace"), bug.faulty.read_text(errors="replace"))
+        ways = all_ways(bug.testbench, bug.reference, top=bug.top)
+        ways["testbench"]["testbench"] = [*bug.testbench, bug.checker]
+        yield Bug(bug.name, bug.design, bug.faulty, lines, ways, one)
 
 
 def ranking(bugs, options):
     ranks = defaultdict(list)
-    for bug in (each for each in bugs if re.search(options.only, each.name)):
+    for bug in bugs:
         cells = []
         for way in options.ways.split(","):
             started, note = _cpu(), ""
@@ -333,12 +282,8 @@ def _measure(*arguments):
 
 
 def _simulate(work, *files):
-    _run_icarus("iverilog", "-g2012", "-s", "tb", "-o", work / "run.vvp", *files)
-    _run_icarus("vvp", "-n", "run.vvp", cwd=work)
-
-
-def _run_icarus(program, *arguments, cwd=None):
-    subprocess.run([require(icarus.PACKAGE).program(program), *arguments], cwd=cwd, capture_output=True, check=False)
+    cirfix.run_icarus("iverilog", "-g2012", "-s", "tb", "-o", work / "run.vvp", *files)
+    cirfix.run_icarus("vvp", "-n", "run.vvp", cwd=work)
 
 
 def _cpu():
@@ -353,11 +298,13 @@ def main():
     parser.add_argument("folder", type=Path)
     parser.add_argument("--ways", default="reference,both,testbench", help="the oracles to trace with")
     parser.add_argument("--only", default="", help="a pattern for the names of the bugs")
+    parser.add_argument("--work", type=Path, help="keep the bugs' files here, for a later run to reuse")
     options = parser.parse_args()
     with tempfile.TemporaryDirectory() as name:
         os.environ["GATEWRIGHT_HOME"] = f"{name}/home"
         if options.what in bugs:
-            ranking(bugs[options.what](options.folder.resolve(), Path(name)), options)
+            work = (options.work or Path(name)).resolve()
+            ranking(bugs[options.what](options.folder.resolve(), work, options.only), options)
         else:
             others[options.what](options.folder.resolve(), Path(name))
 

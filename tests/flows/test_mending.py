@@ -4,7 +4,7 @@ from gatewright.checks.checker import Checker
 from gatewright.core.contract import Candidate, Contract
 from gatewright.core.source import Source
 from gatewright.flows.assess import Assessor
-from gatewright.flows.mending import mended
+from gatewright.flows.repair.mending import mended
 
 HEADER = "module pulse(input clk, input [3:0] d, output [3:0] q, output busy);"
 SOUND = """\

@@ -47,7 +47,7 @@ class Debugging:
             if self.is_done(after):
                 return edited
             if progress(after) < progress(found):
-                turns.append(Turn(change, "\n".join(["This was taken back:", *self._told(edited, after)])))
+                turns.append(Turn(change, "\n".join(["This was taken back:", *self.told(edited, after)])))
                 continue
             # Answers about the old design would mislead.
             turns = [turn for turn in turns if not turn.action.startswith("trace ")]
@@ -59,20 +59,20 @@ class Debugging:
         diagnosis = trace.diagnose(self.assessor, candidate)
         places = [(each.file, each.line) for each in diagnosis.suspects]
         places += [(each.file, each.line) for e in found.evidence for each in e.diagnostics if each.file and each.line]
-        own = shown = self._own(candidate)
+        own = shown = self.own(candidate)
         if sum(len(each.text) for each in shown) > _WHOLE_DESIGN:
             shown = tuple(part for each in shown if (part := _excerpt(each, places[:_MOST_PLACES])).text)
-        told = self._told(candidate, found)
+        told = self.told(candidate, found)
         return Case(own, shown, told, diagnosis.text if diagnosis.suspects else None)
 
-    def _own(self, candidate: Candidate) -> tuple[Source, ...]:
+    def own(self, candidate: Candidate) -> tuple[Source, ...]:
         """`*.v` names the testbench and the reference among the design's files. A model is not shown those."""
         contract = self.assessor.contract
         hidden = {each.path for each in (*contract.testbench, *contract.reference) if each.path}
         return tuple(each for each in candidate.sources if each.path not in hidden) or candidate.sources
 
-    def _told(self, candidate: Candidate, found: Assessment) -> list[str]:
-        own = {source.name for source in self._own(candidate)}
+    def told(self, candidate: Candidate, found: Assessment) -> list[str]:
+        own = {source.name for source in self.own(candidate)}
         return feedback(found, own, oracle_files(self.assessor) - own)
 
 

@@ -30,9 +30,9 @@ from gatewright.flows.attempts import (
 )
 from gatewright.flows.check import deliver_evidence
 from gatewright.flows.debugging import Debugging, diff
-from gatewright.flows.edit_search import EditSearch, Repair, compared, distance, trimmed
 from gatewright.flows.guide import guide
-from gatewright.flows.mending import mended
+from gatewright.flows.repair.edit_search import EditSearch, Repair, trimmed
+from gatewright.flows.repair.mending import mended
 from gatewright.flows.request import Arguments, read_request
 from gatewright.flows.search import Quest, Schedule, Strategy, Version, search
 from gatewright.flows.step import Step
@@ -159,7 +159,7 @@ class _Job:
             return
         spec = self._assessor.contract.spec
         debugging = Debugging(self._assessor, Brief(spec.text if spec else ""), self._accepts)
-        subject = spec.text if spec else "\n".join(each.text for each in debugging._own(self._original))
+        subject = spec.text if spec else "\n".join(each.text for each in debugging.own(self._original))
         quest: Quest[Assessment] = Quest(
             strategies=[Strategy("debug", debugging.debug, needs_parent=True)],
             plans=FOCUSES,
@@ -168,7 +168,7 @@ class _Job:
             score=lambda found: (self._accepts(found), found.status is Status.PASS, progress(found)),
             gate=lambda version: self._accepts(version.found),
             watch=self._record,
-            guide=guide(self._run, "repair", subject, partial(debugging._told, self._start)),
+            guide=guide(self._run, "repair", subject, partial(debugging.told, self._start)),
         )
         with open_model(self._run) as model:
             outcome = search(quest, model, schedule, Version("0", self._start, self._found, quest.score(self._found)))
@@ -265,8 +265,7 @@ class _Job:
             self._repairs = [self._repair(self._start, self._found)]
 
     def _repair(self, candidate: Candidate, found: Assessment) -> Repair:
-        equivalent = compared(self._assessor, candidate, found)[0]
-        return Repair(candidate, found, distance(self._start, candidate), equivalent)
+        return Repair.of(self._assessor, self._start, candidate, found)
 
     def _report(self, position: str, stage: str, summary: str, status: Status | None = None) -> None:
         self._record(Step(position, stage, summary, status))

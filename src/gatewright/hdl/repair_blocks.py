@@ -90,8 +90,8 @@ def missing_assignments(scope: Scope) -> Iterator[Proposal]:
         for case in (each for each in find(process, SyntaxKind.CaseStatement) if len(each.items)):
             labels = {scope.spelled(item).partition(":")[0].strip() for item in case.items}
             unused = [name for group in scope.states if labels.intersection(group) for name in group]
-            for label in (each for each in dict.fromkeys([*unused, "default"]) if each not in labels):
-                yield from (_before(scope, case.items[-1], Family.TRANSITION, f"{label}: {s}") for _, s in statements)
+            for label in (each for each in dict.fromkeys(["default", *unused]) if each not in labels):
+                yield from (_last_item(scope, case, f"{label}: {statement}") for _, statement in statements)
 
 
 def _statements(scope: Scope, process: Node) -> list[tuple[str, str]]:
@@ -105,6 +105,7 @@ def _statements(scope: Scope, process: Node) -> list[tuple[str, str]]:
         head, written = scope.text[span(node)[0] : span(value)[0]], scope.spelled(value)
         named = next((group for group in scope.states if written in group), None)
         values = named or (["1'b0", "1'b1"] if scope.signals[name] == "" else ["0"])
+        values = [written, *values] if written.isidentifier() and written not in scope.signals else values
         held = [
             each for each, shape in scope.signals.items() if named and shape == scope.signals[name] and each != name
         ]
@@ -116,6 +117,15 @@ def _before(scope: Scope, node: Node, family: Family, statement: str) -> Proposa
     start = span(node)[0]
     indent = indent_at(scope.text, start)
     return Proposal(family, (start, start), f"{statement} " if indent is None else f"{statement}\n{indent}")
+
+
+def _last_item(scope: Scope, case: Node, item: str) -> Proposal:
+    """It spans the whole `case`, whose first line is the one that a trace blames when no item matches."""
+    start, end = span(case)[0], span(case.items[-1])[1]
+    end += len(rest) if (rest := scope.text[end:].partition("\n")[0]).lstrip().startswith("//") else 0
+    indent = indent_at(scope.text, span(case.items[-1])[0])
+    gap = " " if indent is None and end == span(case.items[-1])[1] else f"\n{indent or ''}"
+    return Proposal(Family.TRANSITION, (start, end), f"{scope.text[start:end]}{gap}{item}")
 
 
 def _operators(process: Node, kind: SyntaxKind, new: str) -> list[Edit]:

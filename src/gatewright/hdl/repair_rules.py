@@ -43,7 +43,7 @@ def negations(scope: Scope) -> Iterator[Proposal]:
 
 
 def confusions(scope: Scope) -> Iterator[Proposal]:
-    """Operators that look alike, operands in the wrong order, and brackets in the wrong place."""
+    """Operators that look alike, operands or connections in the wrong order, and brackets in the wrong place."""
     for node in scope.logic(*_ORDERS, *_SHIFTS, *_NEGATIONS, *_AND, *_OR, *_SUMS):
         if other := _CONFUSED.get(node.operatorToken.rawText):
             yield Proposal(Family.OPERATOR, token_span(node.operatorToken), other)
@@ -53,6 +53,8 @@ def confusions(scope: Scope) -> Iterator[Proposal]:
     pairs = [(node.left, node.right) for node in scope.logic(SyntaxKind.SubtractExpression)]
     pairs = [(left, right) for left, right in pairs if right.kind not in _LITERALS]
     pairs += [pair for node in scope.logic(SyntaxKind.ConcatenationExpression) for pair in pairwise(_parts(node))]
+    for instance in scope.logic(SyntaxKind.HierarchicalInstance):
+        pairs += pairwise(each.expr for each in list(instance.connections)[::2] if getattr(each, "expr", None))
     for left, right in pairs:
         between = scope.text[span(left)[1] : span(right)[0]]
         swapped = f"{scope.spelled(right)}{between}{scope.spelled(left)}"
@@ -66,8 +68,8 @@ def confusions(scope: Scope) -> Iterator[Proposal]:
 
 
 def offsets(scope: Scope) -> Iterator[Proposal]:
-    """A value, an index or a bound is off by one, or a select takes too little."""
-    for node in find(scope.module, *_SUMS):
+    """A value, an index or a bound is off by one, or a select takes too little or too much."""
+    for node in (each for each in find(scope.module, *_SUMS) if not _is_step(each)):
         yield Proposal(Family.CONSTANT, span(node), scope.spelled(node.left))
     bounds = [each for node in scope.logic(SyntaxKind.SimpleRangeSelect) for each in (node.left, node.right)]
     bounds += [node.expr for node in scope.logic(SyntaxKind.BitSelect)]
@@ -83,6 +85,10 @@ def offsets(scope: Scope) -> Iterator[Proposal]:
     for node in scope.logic(SyntaxKind.IdentifierSelectName):
         if node.selectors[-1].selector is not None and node.selectors[-1].selector.kind != SyntaxKind.BitSelect:
             yield Proposal(Family.WIDTH, span(node.selectors[-1]), "")
+    for node in (side for each in scope.logic(*_COMPARISONS) for side in (each.left, each.right)):
+        top, _, bottom = scope.signals.get(name := scope.spelled(node), "").strip("[]").partition(":")
+        if top.isdecimal() and bottom == "0":
+            yield from (Proposal(Family.WIDTH, span(node), f"{name}[{n}]") for n in (f"{top}:1", f"{int(top) - 1}:0"))
     for node in find(scope.module, SyntaxKind.DataDeclaration, SyntaxKind.NetDeclaration):
         for select in find(node.type, SyntaxKind.SimpleRangeSelect)[:1]:
             top = scope.spelled(select.left)
@@ -105,7 +111,7 @@ def states(scope: Scope) -> Iterator[Proposal]:
 
 
 def signals(scope: Scope) -> Iterator[Proposal]:
-    """Any other signal of the same shape, or any other bit of a short vector."""
+    """Any other signal of the same shape, none at all, or any other bit of a short vector."""
     for node in scope.logic(*NAMES):
         name = node.identifier.valueText
         if name not in scope.signals or not _is_read(node):
@@ -116,6 +122,8 @@ def signals(scope: Scope) -> Iterator[Proposal]:
             yield from (Proposal(Family.SIGNAL, span(node), other) for other in _readable(scope, node, ""))
             yield from (Proposal(Family.SIGNAL, span(node), other) for other in _other_bits(scope, node))
     for node in _values(scope):
+        if node.kind in NAMES and node.identifier.valueText in scope.signals:
+            yield Proposal(Family.CONSTANT, span(node), "0")
         if node.kind in _LITERALS and (target := _target(scope, node)) in scope.signals:
             for other in _readable(scope, node, scope.signals[target])[:4]:
                 yield Proposal(Family.SIGNAL, span(node), other)
@@ -210,6 +218,12 @@ def _is_flag(scope: Scope, node: Node) -> bool:
         return True
     target = _target(scope, node) or ""
     return scope.signals.get(target) == "" or (target.endswith("]") and ":" not in target)
+
+
+def _is_step(node: Node) -> bool:
+    """Of a loop, which would never end without it."""
+    owner = node.parent.parent if node.parent.kind in ASSIGNMENTS else node
+    return owner.kind in (SyntaxKind.LoopGenerate, SyntaxKind.ForLoopStatement)
 
 
 def _is_bit(node: Node) -> bool:

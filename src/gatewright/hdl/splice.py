@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterable
 from difflib import SequenceMatcher
 from itertools import pairwise
+from os.path import commonprefix
 
 from gatewright.hdl.lex import tokens
 from gatewright.hdl.rewrite import Edit
@@ -19,6 +20,13 @@ def splice(text: str, edits: Iterable[Edit]) -> str:
         pieces += [text[done:start], new]
         done = end
     return "".join([*pieces, text[done:]])
+
+
+def difference(old: str, new: str) -> Edit:
+    """The one shortest edit that turns `old` into `new`."""
+    start = len(commonprefix([old, new]))  # noqa: RUF071 (these are no paths)
+    tail = len(commonprefix([old[start:][::-1], new[start:][::-1]]))  # noqa: RUF071
+    return Edit(start, len(old) - tail, new[start : len(new) - tail])
 
 
 def indent_at(text: str, offset: int) -> str | None:

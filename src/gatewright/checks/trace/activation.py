@@ -18,6 +18,8 @@ from gatewright.checks.trace.expressions import OPAQUE, Evaluator
 from gatewright.checks.trace.wave import Bits
 from gatewright.hdl.syntax import Node
 
+UNMATCHED = "no item matches"
+
 _MOST_WORK = 100_000  # expressions in one run of a process
 _MOST_CALLS = 32  # one within another
 # How likely it is that a value is wrong because a statement was passed over, ran, or wrote another word.
@@ -261,7 +263,7 @@ class Activation(Evaluator):
             body = statement.defaultCase
             default = (each for each in statement.syntax.items if each.kind == SyntaxKind.DefaultCaseItem)
             decision = self._decision(Event((1, 0), 1, (subject,)), next(default, statement.expr))
-            decision.trait = "no item matches"
+            decision.trait = UNMATCHED
         decision.controls = [*decision.controls, *((each, _OTHER_ITEM) for _, each in refused)]
         self._under(decision, body, statement)
         self._pass_over(statement, decision, _PASSED_OVER, body)

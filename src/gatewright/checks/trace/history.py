@@ -5,10 +5,11 @@ from collections.abc import Iterable, Iterator
 from functools import partial
 from heapq import merge
 from itertools import islice
+from typing import NamedTuple
 
 from pyslang.ast import EdgeKind
 
-from gatewright.checks.trace.activation import Activation
+from gatewright.checks.trace.activation import UNMATCHED, Activation
 from gatewright.checks.trace.design import Design, Process, Timing
 from gatewright.checks.trace.events import UNKNOWN, Cause, Event, Kind, Piece, Place, Variable, joined, through
 from gatewright.checks.trace.expressions import Evaluator
@@ -18,10 +19,19 @@ from gatewright.hdl.syntax import EDGES, Node
 STALE = "stale"
 
 _LOOK_BACK = 4000  # runs of a process in which to look for the last write to a word of a memory
+_NEAR_BACK, _SEARCH_WORK = 200, 20_000  # and how many, once so much work has gone into such searches
 _MOST_NESTING = 100  # values that the waveform lacks, each needed for the one before
 _LONG_HOLD = 48  # cycles
 _HELD, _WAKING = 0.98, 0.5
 _RISING = {("0", "1"), ("0", "x"), ("x", "1")}
+
+
+class _Hold(NamedTuple):
+    """A value that the waveform lacks, and the ticks through which it stood."""
+
+    since: int
+    until: int
+    value: Bits
 
 
 class History:
@@ -30,13 +40,15 @@ class History:
         self.work = 0
         # For each line, how often its replay gave the recorded value, and how often another.
         self.agreement: dict[int, list[int]] = defaultdict(lambda: [0, 0])
+        self.latches: dict[Event, Variable] = {}  # decisions by which logic with no clock left an old value standing
         self._constants: dict[Node, Bits | None] = {}
         self._states: dict[tuple[Place, int], Event] = {}
         self._runs: dict[tuple[Process, int], Activation] = {}
         self._wakings: dict[tuple[Process, int], int | None] = {}
         self._spans: dict[Variable, list[tuple[Process, int, int]]] = {}
         self._triggers: dict[Process, list[Variable]] = {}
-        self._nesting = 0
+        self._holds: dict[Place, list[_Hold]] = defaultdict(list)
+        self._nesting = self._searched = 0
 
     def state(self, place: Place, time: int, value: Bits | None = None) -> Event:
         """What `place` held at the end of a tick."""
@@ -110,6 +122,8 @@ class History:
                 pieces += written.pieces
                 causes += [(event, event.ones, weight) for event, weight in written.missed]
                 rest &= written.rest
+                if written.rest and not process.is_clocked and not written.pieces and written.missed:
+                    self.latches[max(written.missed, key=_is_unmatched)[0]] = place.variable
                 if written.rest and (before := self._before(process, run)) is not None:
                     earlier = max(before, earlier or 0)
             if process.control:
@@ -136,17 +150,27 @@ class History:
             return UNKNOWN
         self._nesting += 1
         found: list[Piece] = []
-        rest, cursor = (1 << place.width) - 1, time
-        for _ in range(_LOOK_BACK):
+        rest, cursor, since = (1 << place.width) - 1, time, time
+        older = UNKNOWN if place.variable.symbol.type.isFourState else (0, 0)
+        for runs in range(_LOOK_BACK):
+            if known := next((each for each in self._holds[place] if each.since <= cursor <= each.until), None):
+                older = known.value
+                break
+            if runs > _NEAR_BACK and self._searched > _SEARCH_WORK:
+                break
+            work = self.work
             pieces, _, rest, earlier = self.last_writes(place, cursor, rest)
+            if runs:  # a search for one old word must not use up the work of a whole slice
+                self._searched, self.work = self._searched + self.work - work, work
+            since = since if found else cursor
             found += pieces
             if not rest or earlier is None:
                 break
-            if known := self._states.get((place, cursor := earlier)):
-                found.append(Piece(known, 0, rest))
-                break
+            cursor = earlier
         self._nesting -= 1
-        return joined(found, UNKNOWN if place.variable.symbol.type.isFourState else (0, 0))
+        if since < time:
+            self._holds[place].append(_Hold(since, time, joined(found, older)))
+        return joined(found, older)
 
     def _last_run(self, process: Process, time: int) -> Activation | None:
         if process.timing is Timing.ALWAYS:
@@ -208,6 +232,10 @@ class History:
         if (symbol := getattr(node, "symbol", None)) and (track := self.design.variable(symbol).track):
             return track.at(time)
         return Activation(self.design, self._constants, time, partial(self._read, None, time)).evaluate(node).value
+
+
+def _is_unmatched(missed: tuple[Event, float]) -> bool:
+    return missed[0].trait == UNMATCHED
 
 
 def _level(value: Bits) -> str:

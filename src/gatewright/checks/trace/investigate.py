@@ -15,16 +15,19 @@ from gatewright.checks.trace.experiments import Tried, experiment
 from gatewright.checks.trace.explain import Narrator
 from gatewright.checks.trace.history import History
 from gatewright.checks.trace.observe import Failure, Run, Sample, wrong_bits
-from gatewright.checks.trace.rank import Line, rank
-from gatewright.checks.trace.slices import birth, blamed, cleared
+from gatewright.checks.trace.rank import Line, rank, with_oddities
+from gatewright.checks.trace.slices import Slice, birth, blamed, cleared
 from gatewright.checks.trace.terms import missing_terms
 from gatewright.core.errors import InputError
+from gatewright.hdl.oddities import Oddity, oddities
 
 # In expressions evaluated and events visited. They bound the time that a trace takes, however long the run was.
 _SLICE_WORK, _FAILING_WORK, _PASSING_WORK = 25_000, 70_000, 60_000
+_PER_SITE = 200  # the fewer the suspects, the less it takes to see how they behave when all is well
 _MOST_LEADS = 20
 _DEPTH = 3  # of the statements that are shown for a question
 _TRIED = 0.55  # the share of a score that experiments decide
+_LATCH = 0.7
 _STACK = 20_000  # a chain of `else if` is as deep as it is long
 
 
@@ -52,8 +55,12 @@ def investigate(run: Run, question: Question, deadline: float = inf) -> Findings
     # Slices that were cut short would count against whatever lies far back, so fewer are taken instead.
     affordable = takewhile(lambda _: history.work < _FAILING_WORK, failures)
     slices = [(blamed(history, each.samples, _SLICE_WORK, question.depth), each.weight) for each in affordable]
-    right = cleared(history, run.passes, _PASSING_WORK)
+    cut_short = history.work > _SLICE_WORK * len(slices)
+    sites = {event.site for found, _ in slices for event in found}
+    right = cleared(history, run.passes, min(_PASSING_WORK, _PER_SITE * len(sites)))
     lines = rank(slices, right)
+    if not asked:
+        lines = with_oddities(lines, _oddities(history, slices[0][0]), cut_short=cut_short)
     single = len({each.variable for each in first.samples}) == 1 or bool(run.expected)
     born = birth(history, first.samples[0], _SLICE_WORK) if single else None
     tried = (
@@ -76,11 +83,20 @@ def investigate(run: Run, question: Question, deadline: float = inf) -> Findings
     )
 
 
+def _oddities(history: History, behind: Slice) -> dict[int, Oddity]:
+    design = history.design
+    held = {each.site.line: variable for each, variable in history.latches.items() if each.site and each in behind}
+    latches = {
+        line: Oddity(_LATCH / len(held), f"nothing was assigned to '{variable.name}', so it kept its old value")
+        for line, variable in held.items()
+    }
+    return latches | oddities(design.whole, design.top, design.text)
+
+
 def _leads(lines: dict[int, Line], tried: dict[int, Tried], born: Event | None, narrator: Narrator) -> list[Lead]:
     found = []
-    best = max((each.score for each in lines.values()), default=1)
     for number, line in lines.items():
-        score, remark = (line.score / best * line.score) ** 0.5, narrator.remark(line.event)
+        score, remark = line.score, line.remark or (narrator.remark(line.event) if line.event else "")
         if born and born.site and born.site.line == number:
             score = (1 + score) / 2
         if any(each.gain for each in tried.values()):

@@ -24,6 +24,7 @@ from gatewright.hdl.unit import DESIGN, REFERENCE
 
 _NEAR_STEPS, _RANDOM_STEPS = 300, 300
 _MOST_VARIANTS = 40
+_WORK = 8_000_000  # steps times gates
 _MENDS = 0.1  # the gain of an edit that mends the witness, whatever it breaks
 
 
@@ -39,8 +40,8 @@ def record(check: Compare, witness: Witness, limits: Limits, folder: Path) -> Ru
     drive, setup = pair.drive, Setup(power_up=witness.power_up)
     rows = [int("".join(step.inputs[port.name] for port in drive.inputs) or "0", 2) for step in witness.steps]
     right = ["".join(step.reference[port.name] for port in drive.outputs) for step in witness.steps]
-    if not witness.power_up and len(rows) < 4 * _NEAR_STEPS:
-        trial = pair.simulate([*rows, *_variants(drive, rows, check.seed), *_random(drive, check.seed)])
+    if not witness.power_up and len(rows) < min(4 * _NEAR_STEPS, (affordable := _WORK // pair.size) // 2):
+        trial = pair.simulate([*rows, *_variants(drive, rows, check.seed), *_random(drive, check.seed)][:affordable])
         if list(trial.rows[: len(rows)]) == rows and len(trial.expected.rows) > len(rows):
             right = list(pair.meant(trial.rows, trial.expected.rows))
             rows = list(trial.rows[: len(right)])

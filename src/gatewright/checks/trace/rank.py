@@ -8,18 +8,22 @@ from gatewright.checks.trace.events import Event, Kind
 from gatewright.checks.trace.history import STALE
 from gatewright.checks.trace.operators import WRAPPED
 from gatewright.checks.trace.slices import Slice
+from gatewright.hdl.oddities import Oddity
 
 _CLEARED = 0.4  # how much of its blame an event loses by also having decided a right value
 _SPECIFIC = 0.85  # a finer trait has more chances to fit by luck
 _POWER = 0.35  # of the share of wrong values among those that a trait stood behind
 _KINDS = {Kind.DECLARATION: 0.7, Kind.WAKING: 0.7}
 _SIGNS = (STALE, WRAPPED)
+_AHEAD = 1.7  # of the best score: what a line would get for an oddity that was sure to be a fault
+_UNSEEN, _WORTH_SAYING = 0.6, 0.2
 
 
 class Line(NamedTuple):
     score: float
-    event: Event  # the one behind the score
+    event: Event | None  # the one behind the score
     sites: dict[tuple[int, int], float]  # the scores of its parts, by where they start and end
+    remark: str = ""
 
 
 def rank(slices: Sequence[tuple[Slice, float]], right: Mapping[Event, float]) -> dict[int, Line]:
@@ -59,6 +63,24 @@ def rank(slices: Sequence[tuple[Slice, float]], right: Mapping[Event, float]) ->
         line = lines.get(event.site.line) or Line(0, event, {})
         line.sites[event.site[1:]] = max(score, line.sites.get(event.site[1:], 0))
         lines[event.site.line] = line._replace(score=score, event=event) if score > line.score else line
+    best = max((each.score for each in lines.values()), default=1)
+    return _best_first({number: each._replace(score=each.score / best**0.5) for number, each in lines.items()})
+
+
+def with_oddities(lines: Mapping[int, Line], odd: Mapping[int, Oddity], *, cut_short: bool) -> dict[int, Line]:
+    """An odd line that the slices lack may lie beyond their reach, if they were `cut_short`, or may never run."""
+    found = dict(lines)
+    best = max((each.score for each in lines.values()), default=0)
+    for number, (weight, remark) in odd.items():
+        line = lines.get(number) or Line(0, None, {})
+        weight *= 1 if number in lines or cut_short else _UNSEEN
+        score = line.score + max(0, best * _AHEAD - line.score) * weight
+        found[number] = line._replace(score=score, remark=remark * (weight > _WORTH_SAYING))
+    best = max([1, *(each.score for each in found.values())])
+    return _best_first({number: each._replace(score=each.score / best) for number, each in found.items()})
+
+
+def _best_first(lines: Mapping[int, Line]) -> dict[int, Line]:
     return dict(sorted(lines.items(), key=lambda entry: -entry[1].score))
 
 

@@ -84,8 +84,11 @@ def _walk(
     queue: list[tuple[float, int, Event, int, int, Event | None]] = []
     for each in samples:
         heappush(queue, (-each.weight, next(order), history.whole(each.variable, each.time), each.mask, 0, None))
-    while queue and history.work < until + _OVERDRAFT * (len(found) < _FEWEST):
+    while queue:
         weight, _, event, mask, depth, via = heappop(queue)
+        # What was already replayed is still followed, or the less telling parts of a statement would seem never to run.
+        if event.kind is Kind.STATE and history.work >= until + _OVERDRAFT * (len(found) < _FEWEST):
+            continue
         depth += event.kind in STATEMENTS
         known = found.get(event)
         stronger = known is None or known.weight < -weight / 2

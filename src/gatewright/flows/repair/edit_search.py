@@ -6,23 +6,28 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
 from difflib import SequenceMatcher
 from itertools import count, islice
+from typing import Self
 
 from pyslang.parsing import TokenKind
 
 from gatewright.checks.compare.check import witness_of
 from gatewright.checks.compare.witness import Witness
+from gatewright.checks.preprocess import load_design
 from gatewright.core.contract import Candidate
 from gatewright.core.evidence import Basis, Status
 from gatewright.core.record import replace
 from gatewright.core.source import Source
 from gatewright.flows.assess import Assessment, Assessor
 from gatewright.flows.attempts import assess, brings_in, is_deliverable
-from gatewright.flows.screening import Change, NoSieve, ReferenceSieve, Share, Sieve, TestbenchSieve
+from gatewright.flows.repair.screening import Change, NoSieve, ReferenceSieve, Share, Sieve, TestbenchSieve
 from gatewright.flows.trace import Suspect, diagnose
 from gatewright.hdl import edit_rules, repair_blocks, repair_rules
 from gatewright.hdl.edits import Rule, small_edits
+from gatewright.hdl.elaborate import Elaboration
 from gatewright.hdl.lex import line_of, tokens
+from gatewright.hdl.oddities import oddities
 from gatewright.hdl.rewrite import Edit
+from gatewright.hdl.splice import difference
 
 # The rules that offer few edits come first: the number is how much a rule must wait for its turn.
 _RULES: dict[float, tuple[Rule, ...]] = {
@@ -31,14 +36,19 @@ _RULES: dict[float, tuple[Rule, ...]] = {
     1.5: (repair_rules.literals, repair_rules.signals, repair_rules.repeated),
     2: (repair_rules.missing_terms, repair_blocks.missing_assignments),
 }
+_AGAIN = 0.2  # of its wait, for a slip that the author has made before
 _FAR = 40  # the rank of a line that the tracer does not suspect
 _DECLARED = 6  # and how far a declaration ranks behind a use
 _WHOLE_FILE = 4000  # characters; a longer file is left alone if no suspect is in it
-_MOST_REPAIRS, _MOST_HUNKS, _MOST_CHILDREN = 4, 12, 3
+_MOST_REPAIRS, _MOST_HUNKS, _MOST_CHILDREN, _MOST_TRACES = 4, 12, 3, 6
+_PROMISING = 0.5  # the stride of a partial repair that is worth a trace of its own
+_SLIGHT = 0.3  # of oddness
 _NEARLY = 0.6  # the share given to an edit that passes the exam but not the contract
 _AFTER_FIRST = 3  # batches spent on finding a smaller or another repair
 _WHOLE_CHECK = 40  # edits that could be sifted in the time of one assessment
 _SMALL = 3  # tokens; no repair is looked for below this once one is proved
+
+_Slip = tuple[str, str]  # the characters that an edit removes and adds
 
 
 @dataclass(frozen=True)
@@ -46,10 +56,17 @@ class Repair:
     candidate: Candidate
     found: Assessment
     size: int  # tokens added and removed
-    equivalent: bool | None = None  # to the reference, where a proof or a difference says
+    equivalent: bool | None  # to the reference, where a proof or a difference says
+    is_odd: bool  # it brings in code that authors seldom mean, and no proof speaks for it
 
-    def rank(self) -> tuple[bool, bool, int]:
-        return self.equivalent is False, self.equivalent is None, self.size
+    @classmethod
+    def of(cls, assessor: Assessor, start: Candidate, candidate: Candidate, found: Assessment) -> Self:
+        equivalent = compared(assessor, candidate, found)[0]
+        before, after = (0 if equivalent else _oddness(assessor, each, found.top) for each in (start, candidate))
+        return cls(candidate, found, distance(start, candidate), equivalent, after > before + _SLIGHT)
+
+    def rank(self) -> tuple[bool, bool, bool, int]:
+        return self.equivalent is False, self.equivalent is None, self.is_odd, self.size
 
 
 @dataclass(order=True)
@@ -84,6 +101,13 @@ def compared(assessor: Assessor, candidate: Candidate, found: Assessment) -> tup
     return (proved if proved or witness else None), witness
 
 
+def _oddness(assessor: Assessor, candidate: Candidate, top: str | None) -> float:
+    assert top
+    text = load_design(assessor.checker, assessor.contract, candidate.sources, assessor.oracle.private).code.text
+    design = Elaboration(text, [top])
+    return sum(each.weight for instance in design.instances[:1] for each in oddities(design, instance, text).values())
+
+
 def _whole_contract(assessor: Assessor, candidate: Candidate) -> Assessment:
     """Lint and synthesis are spent only on a design that passes."""
     found = assessor.decide(candidate)
@@ -94,7 +118,8 @@ class EditSearch:
     def __init__(self, assessor: Assessor, start: Candidate, failure: Assessment) -> None:
         """`start` compiles, has the right ports, and fails."""
         self._assessor, self._start, self._failure = assessor, start, failure
-        self._suspects: Sequence[Suspect] = ()
+        self._suspects = diagnose(assessor, start).suspects
+        self._traces = _MOST_TRACES
         self._seen, self._serials = set[str](), count()
         self._queue: list[_Node] = []
         self._sieve: Sieve = NoSieve()
@@ -104,7 +129,6 @@ class EditSearch:
 
     def run(self, most_edits: int, seconds: float, watch: Callable[[int], None]) -> list[Repair]:
         """The repairs that pass the whole contract, the best first."""
-        self._suspects = diagnose(self._assessor, self._start).suspects
         self._deadline = min(time.time() + seconds, self._assessor.checker.run.deadline)
         self._sieve = next(sieve for sieve in self._sieves() if sieve.sift(self._start, ()) is not None)
         self._left = most_edits
@@ -122,7 +146,7 @@ class EditSearch:
         yield NoSieve()
 
     def _explore(self, watch: Callable[[int], None]) -> None:
-        self._push(self._start, 1)
+        self._push(self._start, 1, None)
         root, node, after_first = self._queue[0], None, 0
         while self._queue and self._may_go_on() and after_first < self._patience():
             # Only a single edit can be smaller than a repair, but one that the reference rejects is worth building on.
@@ -142,36 +166,39 @@ class EditSearch:
                 watch(self.tried)
 
     def _patience(self) -> int:
-        """A repair that the reference neither proves nor refutes may only mimic the right one."""
+        """A repair that is odd, or that the reference neither proves nor refutes, may only mimic the right one."""
         unproved = self._assessor.contract.reference and all(each.equivalent is None for each in self.repairs)
-        return _AFTER_FIRST * (10 if unproved else 1)
+        return _AFTER_FIRST * (10 if unproved or all(each.is_odd for each in self.repairs) else 1)
 
     def _may_go_on(self) -> bool:
         settled = any(each.equivalent and each.size <= _SMALL for each in self.repairs)
-        return self._left > 0 and time.time() < self._deadline and not settled and len(self.repairs) < _MOST_REPAIRS
+        enough = sum(not each.is_odd for each in self.repairs) >= _MOST_REPAIRS
+        return self._left > 0 and time.time() < self._deadline and not settled and not enough
 
     def _weigh(self, node: _Node, changes: Sequence[Change]) -> None:
         """Hold the clean edits to the contract, the smallest first, and go on from the best of the others."""
-        partial: list[tuple[float, Candidate]] = []
+        partial: list[tuple[float, Change]] = []
         while changes:
             shares: Sequence[Share] = self._sieve.sift(node.candidate, changes) or [None] * len(changes)
             kept = [(share, each) for share, each in zip(shares, changes, strict=True) if share is not None]
             edited = {each: each.applied(node.candidate) for _, each in kept}
-            partial += [(share, edited[each]) for share, each in kept if share]
+            partial += [(share, each) for share, each in kept if share]
             changes = sorted(
                 (each for share, each in kept if not share), key=lambda e: distance(self._start, edited[e])
             )
             while changes:
-                candidate, changes = edited[changes[0]], changes[1:]
-                witness = self._try(candidate) if self._is_worth_trying(candidate) else None
+                change, *changes = changes
+                witness = self._try(edited[change]) if self._is_worth_trying(edited[change]) else None
                 if witness and isinstance(self._sieve, ReferenceSieve):
                     self._sieve.learn(witness)
-                    partial.append((_NEARLY, candidate))
+                    partial.append((_NEARLY, change))
                     break  # the rest take the harder exam
         distinct = dict(reversed(partial))  # edits that leave the same share most likely behave alike
         for place, share in enumerate(sorted(distinct)[:_MOST_CHILDREN], 1):
             # The less that an edit leaves of the failure, the larger its part of the search.
-            self._push(distinct[share], node.stride * place * 1.5 * max(share, 0.4) ** 2)
+            change, stride = distinct[share], node.stride * place * 1.5 * max(share, 0.4) ** 2
+            slip = _slip(node.candidate.sources[change.file].text, change.edit)
+            self._push(change.applied(node.candidate), stride, slip)
 
     def _is_worth_trying(self, candidate: Candidate) -> bool:
         size = distance(self._start, candidate)
@@ -186,34 +213,44 @@ class EditSearch:
         equivalent, witness = compared(self._assessor, candidate, found)
         # An edit that stores a value in a latch can mimic a missing term on nearly every input.
         if is_deliverable(found) and (equivalent or not brings_in(("latch",), self._failure, found)):
-            self.repairs.append(Repair(candidate, found, distance(self._start, candidate), equivalent))
+            self.repairs.append(Repair.of(self._assessor, self._start, candidate, found))
         return witness
 
-    def _push(self, candidate: Candidate, stride: float) -> None:
+    def _push(self, candidate: Candidate, stride: float, undone: _Slip | None) -> None:
         if candidate.digest not in self._seen:
             self._seen.add(candidate.digest)
-            self._queue.append(_Node(stride, next(self._serials), stride, candidate, self._changes(candidate)))
+            changes = self._changes(candidate, undone, is_promising=stride < _PROMISING)
+            self._queue.append(_Node(stride, next(self._serials), stride, candidate, changes))
 
-    def _changes(self, candidate: Candidate) -> Iterator[Change]:
-        """The likeliest first: few rivals at their place, and on or near a line that the tracer suspects."""
-        rules = dict(_RULES)
+    def _changes(self, candidate: Candidate, undone: _Slip | None, *, is_promising: bool) -> Iterator[Change]:
+        """The likeliest first: with few rivals, on or near a suspect line, or like the slip that was just `undone`."""
+        rules, own = dict(_RULES), self._suspects * (candidate is self._start)
+        if is_promising and self._traces:  # what is left of the failure may lie elsewhere
+            own, self._traces = diagnose(self._assessor, candidate).suspects, self._traces - 1
+        suspects, trust = own or self._suspects, 1 if own else 0.5
         if isinstance(self._sieve, ReferenceSieve):
             rules[0] = (self._sieve.learned_logic(candidate),)
         waits: dict[Change, float] = {}
-        blamed = {each.file for each in self._suspects}.intersection(each.name for each in candidate.sources)
+        blamed = {each.file for each in suspects}.intersection(each.name for each in candidate.sources)
         for file, source in enumerate(candidate.sources):
             if blamed and source.name not in blamed and len(source.text) > _WHOLE_FILE:
                 continue
-            ranks = _ranks(source, self._suspects)
+            ranks = _ranks(source, suspects)
             for wait, group in rules.items():
                 rivals = Counter[tuple[int, int]]()
                 for each in small_edits(source.text, rules=group):
                     rivals[each.start, each.end] += 1
                     near = min([_FAR, *(rank + 3 * abs(line - each.line) for line, rank in ranks.items())])
-                    trust = 1 if candidate is self._start else 0.5  # the suspects are those of the first failure
                     turn = wait * (1 + near / 2) ** trust * (1 + rivals[each.start, each.end] / 8)
-                    waits.setdefault(Change(file, Edit(each.start, each.end, each.after)), turn)
+                    again = undone and undone == _slip(source.text, each.edit)
+                    waits.setdefault(Change(file, each.edit), turn * _AGAIN if again else turn)
         yield from sorted(waits, key=waits.__getitem__)
+
+
+def _slip(text: str, edit: Edit) -> _Slip:
+    before = text[edit.start : edit.end]
+    start, end, added = difference(before, edit.text)
+    return before[start:end], added
 
 
 def _ranks(source: Source, suspects: Sequence[Suspect]) -> dict[int, int]:
@@ -238,7 +275,6 @@ def trimmed(assessor: Assessor, start: Candidate, repair: Repair) -> Repair:
             candidate = replace(repair.candidate, sources=tuple(sources))
             if candidate.digest == start.digest or not is_deliverable(found := _whole_contract(assessor, candidate)):
                 continue
-            equivalent = compared(assessor, candidate, found)[0]
-            if (smaller := Repair(candidate, found, distance(start, candidate), equivalent)).rank() <= repair.rank():
+            if (smaller := Repair.of(assessor, start, candidate, found)).rank() <= repair.rank():
                 repair, new = smaller, fewer
     return repair

@@ -3,7 +3,6 @@
 from collections.abc import Sequence
 from functools import partial
 from itertools import accumulate
-from os.path import commonprefix
 from typing import NamedTuple, Protocol
 
 from gatewright.checks.compare.drive import pins
@@ -21,13 +20,14 @@ from gatewright.hdl.edits import Rule
 from gatewright.hdl.enums import with_plain_enums
 from gatewright.hdl.learn_logic import Column, bit_names, learned
 from gatewright.hdl.rewrite import Edit
-from gatewright.hdl.splice import splice, tidily
+from gatewright.hdl.splice import difference, splice, tidily
 from gatewright.hdl.unit import SourceError, Unit
 
 # How much of the failure an edit leaves: 0 is none, and 1 is as much as before. None means that it is no help.
 Share = float | None
 
 _COPIED_TEXT = 100_000  # characters in one program of copies
+_BATCH_SECONDS = 5
 _LATER_FAILURE = 0.95  # a testbench that fails later is a faint sign of progress
 
 
@@ -110,9 +110,10 @@ class TestbenchSieve:
 
     def __init__(self, assessor: Assessor, top: str, seconds: float) -> None:
         self._assessor, self._top, self._patience = assessor, top, 10 + 10 * seconds
+        self._batch = min(2 * GROUP, max(4, int(_BATCH_SECONDS / max(seconds, 0.01))))
 
     def batch(self, candidate: Candidate) -> int:
-        return 2 * GROUP
+        return self._batch
 
     def sift(self, candidate: Candidate, changes: Sequence[Change]) -> Sequence[Share] | None:
         texts = _Texts(self._assessor, candidate)
@@ -121,7 +122,7 @@ class TestbenchSieve:
         edits = [Edit(0, 0, ""), *map(texts.edit, changes)]
         if bench.design != texts.code.text:  # names or assertions were rewritten, which moves what follows them
             edited = (replace(texts.code, text=splice(texts.code.text, [edit])) for edit in edits)
-            edits = [_difference(bench.design, simulation.bench(code, "icarus")[0].design) for code in edited]
+            edits = [difference(bench.design, simulation.bench(code, "icarus")[0].design) for code in edited]
         order = sorted(range(len(edits)), key=edits.__getitem__)
         checks = [Variants(bench, group, self._patience) for group in _groups([edits[at] for at in order], GROUP + 1)]
         ran = map(outcomes_of, checks, self._assessor.checker.many(checks))
@@ -167,7 +168,7 @@ class _Texts:
         if at is not None and plain and self.code.text.startswith(source.text[opening : end + 1], at):
             return Edit(at + start - opening, at + end - opening, new)
         try:
-            return _difference(self.code.text, self._load(change.applied(self._candidate, tidy=False)).code.text)
+            return difference(self.code.text, self._load(change.applied(self._candidate, tidy=False)).code.text)
         except SourceError:
             return Edit(0, 0, "")
 
@@ -176,12 +177,6 @@ class _Texts:
         runner = Unrecorded(assessor.checker.run.settings.limits)
         unit = load_design(runner, assessor.contract, candidate.sources, assessor.oracle.private)
         return replace(unit, code=Code(with_plain_enums(unit.code.text), unit.code.data))
-
-
-def _difference(old: str, new: str) -> Edit:
-    start = len(commonprefix([old, new]))  # noqa: RUF071 (these are no paths)
-    tail = len(commonprefix([old[start:][::-1], new[start:][::-1]]))  # noqa: RUF071
-    return Edit(start, len(old) - tail, new[start : len(new) - tail])
 
 
 def _groups(edits: Sequence[Edit], size: int) -> list[tuple[Edit, ...]]:
