@@ -18,6 +18,7 @@ if TYPE_CHECKING:
     from gatewright.flows.example import example
     from gatewright.flows.fix import fix
     from gatewright.flows.grade import grade
+    from gatewright.flows.optimize import optimize
     from gatewright.flows.pick import pick
     from gatewright.flows.prune import prune
     from gatewright.flows.report import report
@@ -36,6 +37,7 @@ __all__ = [
     "fix",
     "grade",
     "learn",
+    "optimize",
     "pick",
     "prune",
     "report",

@@ -23,6 +23,7 @@ COMMANDS = {
     "fix": "Find the smallest repair of a design that passes its checks.",
     "pick": "Choose among designs when no testbench can be trusted.",
     "testbench": "Have a model write or strengthen a testbench, and score it.",
+    "optimize": "Make a design smaller or faster, and prove that it does the same.",
     "bench": "Score samples on a benchmark suite, or run build over one.",
     "learn": "Turn evidence into training data, and train on it.",
     "skills": "See and evolve the advice that goes into prompts.",

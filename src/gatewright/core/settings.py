@@ -17,11 +17,13 @@ from gatewright.core.source import StrPath
 
 Count = Annotated[int, Meta(gt=0)]
 Amount = Annotated[float, Meta(gt=0, le=1e9)]
+Goal = Literal["area", "delay", "balanced", "gemm"]
+Fpga = Literal["ice40", "xilinx"]
 SkillMode = Literal["evolved", "fixed", "none"]
 
 SIMULATORS = ("auto", "icarus", "verilator")  # and command:PROGRAM
 # A project's file may be a stranger's, so it cannot choose where a design is sent or written, or what is run.
-USER_ONLY = frozenset({"model", "base_url", "scheduler", "home", "out", "skills_dir", "lint", "simulator"})
+USER_ONLY = frozenset({"evaluator", "model", "base_url", "scheduler", "home", "out", "skills_dir", "lint", "simulator"})
 _HARMLESS = {"model": ("none", "local"), "simulator": SIMULATORS}
 
 
@@ -42,6 +44,13 @@ class Settings(Record, frozen=True, forbid_unknown_fields=True):
     max_tokens: Count = 500_000
     max_cost: Amount = 5
     reply_tokens: Count = 16_000
+    goal: Goal | None = None
+    weights: str | None = None  # FIGURE=NUMBER,...
+    max_area: Amount | None = None
+    max_delay: Amount | None = None
+    liberty: str | None = None
+    fpga: Fpga | None = None
+    evaluator: str | None = None
     skills: SkillMode = "evolved"
     skills_dir: str | None = None
     lint: str | None = None
@@ -75,6 +84,13 @@ class Options(TypedDict, total=False):
     max_tokens: int
     max_cost: float
     reply_tokens: int
+    goal: Goal
+    weights: str
+    max_area: float
+    max_delay: float
+    liberty: StrPath
+    fpga: Fpga
+    evaluator: str
     skills: SkillMode
     skills_dir: StrPath
     lint: str

@@ -1,0 +1,181 @@
+"""Whether a rewrite may take the original's place. It is always held to the original, never to another rewrite."""
+
+from collections.abc import Iterable, Iterator
+from functools import cached_property
+from typing import NamedTuple
+
+from gatewright.checks.compare.check import AGREEING, Compare
+from gatewright.checks.crossings import Clocking, Crossings, clocking_of
+from gatewright.checks.netlist import elaborate
+from gatewright.checks.preprocess import load_design
+from gatewright.core.contract import Candidate, InputRules, Parameters
+from gatewright.core.errors import InfrastructureError, InputError
+from gatewright.core.evidence import Cause, Evidence, Limits, Status
+from gatewright.core.record import digest, replace
+from gatewright.core.source import Code
+from gatewright.flows.assess import Assessor
+from gatewright.flows.optimize import structure
+from gatewright.flows.optimize.external import EQUIVALENT, run_evaluator
+from gatewright.hdl.interface import describe, interface, interface_of
+from gatewright.hdl.modules import beyond_logic, tested_macros
+from gatewright.hdl.neighbours import neighbours
+from gatewright.hdl.unit import DESIGN, REFERENCE, SourceError, Unit, locate
+
+_GLANCE = 1.5  # seconds for each further proof, once one is out of reach and only a difference can matter
+
+
+class _Case(NamedTuple):
+    """One way to build the design."""
+
+    parameters: Parameters
+    macro: str | None = None  # defined if the contract does not define it, and the other way round
+    guessed: bool = False  # nobody said that the original is meant to work this way
+
+    def __str__(self) -> str:
+        return f"with {self.macro} toggled" if self.macro else f"with {describe(self.parameters)}"
+
+
+class Gate:
+    """`target` is the module that is proved: the top, or the one that may be changed."""
+
+    def __init__(self, assessor: Assessor, original: Candidate, top: str, target: str) -> None:
+        self._assessor, self._checker, self._original = assessor, assessor.checker, original
+        self._top, self.target = top, target
+        self.unit = self.load(original)
+        text = self.unit.code.text
+        given, used = assessor.contract.parameters, assessor.parameter_sets(text, top)
+        defaults: list[Parameters] = [] if given or (used != ({},) and elaborate(text, top, {}).errors) else [{}]
+        self.top_sets = _distinct([*given, *defaults, *used])  # the first is the one that is measured
+        self._used = self.top_sets if target == top else _distinct(self._instances())
+        if not self._used:
+            raise InputError(f"--module {target}: '{top}' has no instance of it")
+        self.rules = assessor.contract.inputs if target == top else InputRules()
+
+    def load(self, candidate: Candidate, macro: str | None = None) -> Unit:
+        """Raises SourceError."""
+        contract = self._assessor.contract
+        kept = tuple(each for each in contract.defines if each.partition("=")[0] != macro)
+        defines = (*kept, macro) if macro and kept == contract.defines else kept
+        contract = replace(contract, defines=defines)
+        return load_design(self._checker, contract, candidate.sources, self._assessor.oracle.private)
+
+    @cached_property
+    def cases(self) -> list[_Case]:
+        """The sets in use first. Of sets that come to the same values, one is enough."""
+        text = self.unit.code.text
+        guesses = [{}, *neighbours(text, self.target, self._used[0])]
+        cases: dict[str, _Case] = {}
+        for case in (*map(_Case, self._used), *(_Case(each, guessed=True) for each in guesses)):
+            if not case.guessed or not self._has_new_errors(text, case.parameters):
+                found = interface(text, self.target, case.parameters)
+                cases.setdefault(digest(found and found.parameters), case)
+        return list(cases.values())
+
+    @cached_property
+    def clocking(self) -> Clocking | None:
+        return self._clocking(self.unit.code, self._top, self.top_sets[0])
+
+    def keeps_form(self, candidate: Candidate, design: Code) -> Evidence:
+        """All that needs no proof."""
+        pairs = zip(self._original.sources, candidate.sources, strict=True)
+        if said := next((each for old, new in pairs for each in beyond_logic(old.text, new.text)), None):
+            return Evidence("structure", Status.FAIL, said, Cause.TAMPERING)
+        for case in self.cases:
+            old, new = (interface(code.text, self.target, case.parameters) for code in (self.unit.code, design))
+            if said := old and next(structure.interface_changes(old, new), None):
+                return Evidence("structure", Status.FAIL, f"{case}, {said}", Cause.INTERFACE)
+        views = [(self._top, each) for each in self.top_sets] + [(self.target, each.parameters) for each in self.cases]
+        for module, parameters in views:
+            before, after = (self._clocking(code, module, parameters) for code in (self.unit.code, design))
+            if before is None and parameters not in self.top_sets:
+                continue
+            if before is None or after is None:
+                return Evidence("structure", Status.UNKNOWN, f"Yosys cannot read it with {describe(parameters)}")
+            if said := "; ".join(structure.clocking_changes(before, after)):
+                return Evidence("structure", Status.FAIL, said, Cause.MISMATCH)
+        return Evidence("structure", Status.PASS, "the interface, the clocks and their crossings are as they were")
+
+    def prove(self, candidate: Candidate) -> Evidence:
+        """It passes only on a proof for every case."""
+        changed = (old.text for old, new in zip(self._original.sources, candidate.sources, strict=True) if old != new)
+        macros = dict.fromkeys(macro for text in changed for macro in tested_macros(text))
+        cases = [*self.cases, *(_Case(self._used[0], macro, guessed=True) for macro in macros)]
+        limits, proved, doubt = self._checker.run.settings.limits, list[tuple[_Case, Evidence]](), None
+        for case in cases:
+            for found in self._compare(candidate, case, limits):
+                if found.status is Status.FAIL:
+                    return found
+                if found.status is Status.PASS:
+                    proved.append((case, found))
+                else:
+                    doubt, limits = doubt or found, replace(limits, proof=min(limits.proof, _GLANCE))
+        if doubt:
+            return doubt
+        (_, first), others = proved[0], list(dict.fromkeys(str(case) for case, _ in proved))[1:]
+        return replace(first, summary=first.summary + f"; also {', '.join(others)}" * bool(others))
+
+    def _compare(self, candidate: Candidate, case: _Case, limits: Limits) -> Iterator[Evidence]:
+        """Nothing, if the original itself cannot be built in a way that was only guessed."""
+        try:
+            old = self.load(self._original, case.macro) if case.macro else self.unit
+            if case.macro and self._has_new_errors(old.code.text, case.parameters):
+                return
+        except SourceError:
+            return
+        try:
+            new = self.load(candidate, case.macro)
+        except SourceError as error:
+            yield Evidence("compare", Status.FAIL, f"{case}, it does not compile: {error}", Cause.COMPILE)
+            return
+        top, parameters, seed = self.target, case.parameters, self._assessor.contract.seed
+        checks = [Compare(new.code, top, old.code, top, parameters, self.rules, seed)]
+        if registers := structure.senders(self._clocking(old.code, top, parameters) or Clocking()):
+            design, reference = (structure.watched(each.code, top, parameters, registers) for each in (new, old))
+            checks.append(Compare(design, structure.WATCHED, reference, structure.WATCHED, {}, self.rules, seed))
+        for check in checks:
+            found = locate(self._checker.one(check, limits), {DESIGN: new, REFERENCE: old})
+            if found.status is Status.INFRASTRUCTURE_ERROR:
+                raise InfrastructureError(found.summary)
+            if check is not checks[0]:
+                status = Status.UNKNOWN if found.status is Status.ERROR else found.status
+                summary = f"in what crosses to another clock, {found.summary}"
+                found = replace(found, stage="structure", status=status, summary=summary, artifacts={})
+            elif found.status is Status.ERROR and case.guessed:
+                return
+            elif found.status is Status.ERROR:
+                raise InputError(found.summary.replace("the reference", "the design"))
+            elif found.status is not Status.FAIL and self._checker.run.settings.evaluator:
+                found = self._with_second_opinion(found, check)
+            yield replace(found, summary=f"{case}, {found.summary}") if case.macro else found
+
+    def _with_second_opinion(self, found: Evidence, check: Compare) -> Evidence:
+        """The user's equivalence tool may stand in for a proof that ran out of time, and it may overrule ours."""
+        lacks_time = found.cause is Cause.LIMIT and AGREEING in found.figures
+        if not lacks_time and check.parameters != self._used[0]:
+            return found
+        said = run_evaluator(self._checker.run, check.design, check.reference, check.top, check.parameters)
+        if (equivalent := said.figures.get(EQUIVALENT)) is None:
+            return found
+        scope = f"with {describe(check.parameters)}"
+        if not equivalent.value:
+            return Evidence("compare", Status.FAIL, f"the evaluator finds a difference {scope}", Cause.MISMATCH)
+        proved = Evidence("compare", Status.PASS, f"proved equivalent by the evaluator {scope}", engine="evaluator")
+        return proved if lacks_time else found
+
+    def _has_new_errors(self, text: str, parameters: Parameters) -> bool:
+        known = elaborate(self.unit.code.text, self.target, self._used[0]).errors
+        return len(elaborate(text, self.target, parameters).errors) > len(known)
+
+    def _clocking(self, design: Code, module: str, parameters: Parameters) -> Clocking | None:
+        return clocking_of(self._checker.one(Crossings(design, module, parameters)))
+
+    def _instances(self) -> Iterator[Parameters]:
+        for parameters in self.top_sets:
+            design = elaborate(self.unit.code.text, self._top, parameters)
+            yield from (
+                interface_of(each).overrides for each in design.instances if each.definition.name == self.target
+            )
+
+
+def _distinct(sets: Iterable[Parameters]) -> list[Parameters]:
+    return list({digest(each): each for each in sets}.values())

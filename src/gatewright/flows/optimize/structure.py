@@ -1,0 +1,56 @@
+"""What a rewrite must keep although no comparison of outputs would miss it. Each function gives its objections."""
+
+from collections.abc import Iterator
+
+from gatewright.checks.crossings import Clocking
+from gatewright.checks.netlist import specialised
+from gatewright.core.contract import Parameters
+from gatewright.core.record import replace
+from gatewright.core.source import Code
+from gatewright.core.templates import render
+from gatewright.hdl.interface import Interface, differences, interface
+
+WATCHED = "gatewright_watched"
+
+
+def interface_changes(old: Interface, new: Interface | None) -> Iterator[str]:
+    if new is None:
+        yield "it lacks a parameter"
+        return
+    yield from differences(new, old)
+    if new.ports != old.ports:
+        yield "its ports differ in order or signedness"
+    for name in [*old.parameters, *new.parameters]:
+        before, after = old.parameters.get(name), new.parameters.get(name)
+        if before != after:
+            yield f"parameter {name} is {after or 'missing'} but was {before or 'not there'}"
+    if list(new.parameters) != list(old.parameters):
+        yield "its parameters are in another order"
+
+
+def clocking_changes(old: Clocking, new: Clocking) -> Iterator[str]:
+    before, after = ([replace(each, line=None) for each in side.crossings] for side in (old, new))
+    yield from (f"it must stay so that {each}" for each in before if each not in after)
+    yield from (f"it is new that {each}" for each in after if each not in before and each.source_clock)
+    yield from (f"it adds registers on {edge}" for edge in new.edges if edge not in old.edges)
+    if new.derived > old.derived:
+        yield "it makes a clock or an asynchronous reset from logic"
+    if new.latches > old.latches:
+        yield "it adds a latch"
+    if new.initialised and not old.initialised:
+        yield "it adds an initial value, which a chip does not have"
+
+
+def senders(clocking: Clocking) -> dict[str, int]:
+    """The registers that another clock reads, with their widths."""
+    sources = (each.source for each in clocking.crossings if each.source_clock)
+    return {name: clocking.widths[name] for name in sources if name in clocking.widths}
+
+
+def watched(design: Code, top: str, parameters: Parameters, registers: dict[str, int]) -> Code:
+    """The module `WATCHED` shows `registers` too: binary pointers for Gray ones change no output and no structure."""
+    text = specialised(design.text, top, parameters)
+    found = interface(text, top)
+    assert found
+    values = {"name": WATCHED, "top": top, "ports": found.ports, "registers": registers}
+    return replace(design, text=text + render("flows/optimize/templates/watched.sv.j2", **values))
