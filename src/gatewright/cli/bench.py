@@ -17,7 +17,7 @@ if TYPE_CHECKING:
 _junit = click.option("--junit", metavar="FILE", help="Also write the verdicts as JUnit XML.")
 
 
-@click.group("bench")
+@click.group("bench", epilog="Example: gatewright bench score verilog-eval-v1 samples.jsonl")
 def command() -> None:
     """Score samples on a benchmark suite, or run `build` over one.
 

@@ -8,6 +8,7 @@ import click
 
 from gatewright.cli import options
 from gatewright.cli.show import evidence_lines, plain, show
+from gatewright.core.evidence import Diagnostic
 
 if TYPE_CHECKING:
     from gatewright.flows.grade import Finding, GradeResult
@@ -63,7 +64,8 @@ def _findings(findings: Sequence["Finding"], title: str, in_full: bool) -> Itera
     by_line = {(each.file, each.line): each for each in open_ones}
     shown = open_ones if in_full else list(by_line.values())[:_SHOWN]
     for each in shown:
-        yield click.style(plain(f"{each.file}:{each.line}: {each.why or each.fate}"), bold=True) + f" [{each.family}]"
+        found = Diagnostic("warning", f"mutant {each.why or each.fate}", each.file, each.line)
+        yield click.style(plain(str(found)), bold=True) + f" [{each.family}]"
         yield click.style(f"  - {plain(each.before)}", fg="red")
         yield click.style(f"  + {plain(each.after)}", fg="green")
         yield f"  {'in its run:' if each.exposed_by else 'because:'} {plain(each.detail)}"

@@ -7,6 +7,7 @@ from typing import Any
 import msgspec
 
 from gatewright.core.errors import InputError
+from gatewright.core.fence import require_inside
 from gatewright.core.record import Record
 from gatewright.core.source import read_source
 
@@ -74,6 +75,8 @@ def read_toml(path: Path) -> dict[str, Any]:
 
 def _expanded(key: str, pattern: str) -> list[str]:
     pattern = pattern.replace("\\", "/")
+    if "\0" not in pattern:
+        require_inside(pattern)
     found = glob.glob(glob.escape(pattern)) or glob.glob(pattern, recursive=True) if "\0" not in pattern else []  # noqa: PTH207
     if not found:
         raise InputError(f"{FILE_NAME}: '{key}' names {pattern}, which matches nothing")
