@@ -7,6 +7,7 @@ import click
 
 from gatewright.cli import options
 from gatewright.cli.choosing import answers_option, judge_option, question_lines
+from gatewright.cli.codebase import change_lines, codebase_options
 from gatewright.cli.progress import usage_line, watching
 from gatewright.cli.show import evidence_lines, plain, show
 
@@ -45,7 +46,9 @@ part_options = options.group(
 
 @click.command("build", epilog="Example: gatewright build fifo.md --testbench fifo_tb.sv --model anthropic:NAME")
 @click.argument("spec")
+@click.argument("more", nargs=-1, metavar="")
 @options.oracle
+@codebase_options
 @click.option("--rounds", type=int, metavar="R", help="The most rounds of attempts (default: 5).")
 @click.option("--width", type=int, metavar="K", help="The most attempts in a round (default: 5).")
 @click.option("--widen/--no-widen", default=True, help="Start with one attempt and double (default), or start at K.")
@@ -62,13 +65,18 @@ part_options = options.group(
 @options.common
 @judge_option
 @model_options
-def command(as_json: bool, **arguments: Any) -> None:
+def command(as_json: bool, more: tuple[str, ...], **arguments: Any) -> None:
     """Have a model write the design that SPEC describes, and deliver it once the tools accept it.
 
-    SPEC is a text or Markdown file. If a run is cut off, the same command resumes it.
+    SPEC is a text, Markdown, PDF or Word file. If a run is cut off, the same command resumes it.
     """
     from gatewright.flows.build import build
 
+    if more and not arguments["existing"]:
+        raise click.UsageError(f"Got unexpected extra argument ({more[0]})")
+    if more and arguments["spec"].endswith((".v", ".sv", ".vh", ".svh")):
+        raise click.UsageError("Name SPEC before --with and its files")
+    arguments["existing"] += more  # the shell has expanded `--with rtl/*.sv`
     with watching() as watch:
         result = build(watch=watch, **options.given(arguments))
     show(result, _details, as_json=as_json)
@@ -76,6 +84,7 @@ def command(as_json: bool, **arguments: Any) -> None:
 
 def _details(result: "BuildResult") -> Iterator[str]:
     yield from evidence_lines(result.evidence)
+    yield from change_lines(result.change)
     yield from question_lines(result.questions)
     yield f"{'model':<11} {usage_line(result.usage)}"
     paths = {"design": result.design, "attempt": result.attempt, "testbench": result.testbench}

@@ -4,9 +4,9 @@ import dataclasses
 import logging
 from collections.abc import Callable, Iterable, Sequence
 from functools import partial
+from pathlib import Path
 from typing import Literal, Unpack
 
-from gatewright.agents.asking import Brief
 from gatewright.agents.coder import write_design
 from gatewright.agents.modeller import write_c_model
 from gatewright.agents.repairer import repair_design
@@ -16,11 +16,14 @@ from gatewright.core.errors import InfrastructureError, InputError
 from gatewright.core.evidence import Cause, Evidence, Result, Status
 from gatewright.core.record import Record, digest
 from gatewright.core.run import Run, start_run
-from gatewright.core.source import Source, StrPath
+from gatewright.core.source import Paths, Source, StrPath
 from gatewright.flows import planning
-from gatewright.flows.assess import Assessment, Assessor
+from gatewright.flows.assess import Assessment
 from gatewright.flows.attempts import FOCUSES, NEVER_DELIVERED, RAN, assess, deliver_replies, progress, require_spec
 from gatewright.flows.check import deliver_evidence
+from gatewright.flows.codebase.assessor import CONVENTIONS, CodebaseAssessor
+from gatewright.flows.codebase.revision import Change, Revision
+from gatewright.flows.codebase.terms import Codebase, read_codebase
 from gatewright.flows.corroborate import Corroboration, read_terms, settle
 from gatewright.flows.debugging import Debugging, oracle_files
 from gatewright.flows.feedback import feedback
@@ -74,6 +77,7 @@ class BuildResult(Result, frozen=True, kw_only=True):
     usage: Usage
     replies: str | None  # the path of the recording
     report: str | None = None  # the path of the run's HTML page
+    change: Change | None = None  # from the `old` design
     confidence: float | None = None  # this and the rest are for a build with no oracle
     testbench: str | None = None
     questions: tuple[Question, ...] = ()
@@ -92,22 +96,40 @@ def build(
     accept: Literal["consensus"] | None = None,
     answers: StrPath | None = None,
     judge_model: str | None = None,
+    existing: Paths = (),
+    style: StrPath | None = None,
+    old: StrPath | None = None,
     watch: Callable[[Step], None] = lambda step: None,
     **arguments: Unpack[Arguments],
 ) -> BuildResult:
     """Have a model write the design that the file `spec` describes, held to a `testbench`, a `reference` or both.
 
+    It may instantiate the `existing` modules, follows a `style`, must pass `lint`, and edits `old` if that is given.
     The same call takes up a run that was cut off, and asks for no reply again.
     """
     request = read_request(arguments, spec=spec)
     settings, (contract, terms) = request.settings, read_terms(request.contract, accept, answers, judge_model)
     schedule, strategies = Schedule(rounds, width, widen), tuple(strategies)
     parts = Parts(tuple(force), tuple(without))
+    contract, codebase = read_codebase(contract, existing, style, settings.lint, old)
     require_model(settings)
+    if old and (
+        not set(parts.force).isdisjoint(planning.PARTS) or (strategies != STRATEGIES and "c_model" in strategies)
+    ):
+        raise InputError("--from edits a design, and a plan or a C model would write a new one")
     if not set(STRATEGIES) >= set(strategies) or set(strategies) <= {"repair"}:
         raise InputError("--strategy takes direct, c_model and repair, and needs one of the first two")
     key = digest(
-        "build", contract, schedule, strategies, parts, judge_model, settings.model, settings.base_url, settings.skills
+        "build",
+        contract,
+        codebase,
+        schedule,
+        strategies,
+        parts,
+        judge_model,
+        settings.model,
+        settings.base_url,
+        settings.skills,
     )
     with start_run("build", settings, resume_key=key) as run, open_model(run) as model:
         if paid := len(model.replies()):
@@ -118,7 +140,7 @@ def build(
                 run.record("step", step)
             watch(step)
 
-        builder = Builder(Checker(run), contract)
+        builder = Builder(Checker(run), contract, codebase)
         try:
             outcome = search(quest := builder.quest(strategies, record, parts), model, schedule)
             settled = Corroboration(Checker(run), contract, terms, quest, model).run(outcome, schedule)
@@ -131,17 +153,18 @@ def build(
 class Builder:
     """One contract's strategies, score and gate. It writes no file, so a campaign can hold many in one run."""
 
-    def __init__(self, checker: Checker, contract: Contract) -> None:
+    def __init__(self, checker: Checker, contract: Contract, codebase: Codebase = Codebase()) -> None:  # noqa: B008
         """Raises InputError for a broken oracle, before any model is asked."""
         assert contract.spec
         require_spec(contract.spec)
-        self._assessor = assessor = Assessor(checker, contract)
+        self._assessor = assessor = CodebaseAssessor(checker, contract, codebase)
         self._has_oracle = bool(contract.testbench or contract.reference)
-        self._brief = Brief(contract.spec.text, assessor.top, assessor.header())
+        self._brief = assessor.brief()
+        self.revision = Revision(assessor, self._brief) if codebase.old else None
         # Messages are told apart by their file's name, so the design cannot have an oracle's.
         self._oracle_files = oracle_files(assessor)
-        self._file = f"{_stem(assessor.top)}.sv"
-        while self._file in self._oracle_files:
+        self._file = codebase.old.name if codebase.old else f"{_stem(assessor.top)}.sv"
+        while self._file in (*self._oracle_files, *(each.name for each in codebase.existing)):
             self._file = f"new_{self._file}"
 
     def quest(
@@ -174,10 +197,17 @@ class Builder:
             return Judged(Status.FAIL, f"{passed} {unfit.message}")
         if lint.status is not Status.PASS:
             return Judged(Status.UNKNOWN, f"{passed} lint did not finish: {lint.summary}")
+        if (conventions := found.stage(CONVENTIONS)) and conventions.status is not Status.PASS:
+            return Judged(conventions.status, f"{passed} {conventions.summary}")
         if untested:
             summary = "unconfirmed: the design compiles and synthesises, but nothing has tested what it does"
             return Judged(Status.UNKNOWN, f"{summary}; give --testbench or --reference", deliverable=True)
         return Judged(Status.PASS, found.summary, deliverable=True)
+
+    def file(self, attempt: Attempt, mark: str) -> tuple[str, bytes]:
+        """The name and content to deliver."""
+        name = Path(self._file if self.revision else f"{_stem(attempt.found.top)}.sv")
+        return f"{name.stem}{mark}{name.suffix}", self._assessor.as_saved(attempt.candidate.sources[0].text)
 
     def _strategies(self, names: Sequence[str], parts: Parts) -> list[Strategy[Assessment]]:
         """A forced part takes the place of its cheap rival. Otherwise it waits, and a plan is paid for only once."""
@@ -191,8 +221,11 @@ class Builder:
             "c_model": plan if plans else Strategy("c_model", self._by_c_model),
             "repair": debug if debugs else Strategy("repair", self._repair, needs_parent=True),
         }
+        if self.revision:
+            dealt |= dict.fromkeys(("direct", "c_model"), Strategy("revise", self.revision.propose))
+            dealt |= {} if debugs else {"repair": Strategy("repair", self.revision.propose, needs_parent=True)}
         late = []
-        if tuple(names) == STRATEGIES and not plans and "planner" not in parts.without:
+        if tuple(names) == STRATEGIES and not (plans or self.revision) and "planner" not in parts.without:
             late.append(dataclasses.replace(plan, rounds=range(_ESCALATION, _ESCALATION + 1)))
         if tuple(names) == STRATEGIES and not debugs and "debugger" not in parts.without:
             late.append(dataclasses.replace(debug, rounds=debug.rounds[_ESCALATION:]))
@@ -221,7 +254,9 @@ class Builder:
 
     def _score(self, found: Assessment) -> tuple[float, ...]:
         sound = all(each.cause is not Cause.UNSYNTHESISABLE for each in found.evidence)
-        return self.judge(found).deliverable, found.status is Status.PASS, progress(found), sound
+        deliverable = self.judge(found).deliverable
+        size = self._assessor.edit_sizes.get(found.candidate, 0) * deliverable
+        return deliverable, found.status is Status.PASS, progress(found), sound, -size
 
     def _futile(self, tried: Sequence[Attempt]) -> str | None:
         """A second opinion tells a design that upsets its testbench from a testbench that can judge none."""
@@ -237,7 +272,7 @@ class Builder:
 
 def _deliver(run: Run, builder: Builder, outcome: Outcome[Assessment], model: Model) -> BuildResult:
     best = outcome.major or next(iter(outcome.ranked), None)
-    usage, path = model.usage(), None
+    usage, path, change = model.usage(), None, None
     stopped = f"stopped because {outcome.stopped}" if outcome.stopped else "no attempt passed"
     if best is None:
         status = Status.UNKNOWN if outcome.stopped else Status.FAIL
@@ -248,8 +283,10 @@ def _deliver(run: Run, builder: Builder, outcome: Outcome[Assessment], model: Mo
         status, summary = judged.status, judged.summary
         if not outcome.major:
             summary = f"nothing was delivered: {stopped}; for the best attempt, {summary}"
-        name = f"{_stem(best.found.top)}{'' if outcome.major else '.attempt'}.sv"
-        path = run.deliver(name, best.candidate.sources[0].text)
+        path = run.deliver(*builder.file(best, "" if outcome.major else ".attempt"))
+        if builder.revision and outcome.major:
+            change = builder.revision.change(best)
+            summary += "; but the old design passes too, so the change is untested" * (change.tested is False)
         run.record("design", best.candidate)
     return BuildResult(
         status=status,
@@ -260,6 +297,7 @@ def _deliver(run: Run, builder: Builder, outcome: Outcome[Assessment], model: Mo
         top=best.found.top if best else None,
         evidence=deliver_evidence(run, best.found.evidence) if best else (),
         usage=usage,
+        change=change,
         replies=deliver_replies(run, model),
     )
 
