@@ -82,6 +82,88 @@ def test_a_version_that_catches_no_more_is_not_promoted(ask, write):
     assert (Path(result.testbench).read_text(), result.newly_caught) == (bench(Y, Z), 0)
 
 
+@pytest.fixture
+def side_by_side(write):
+    """A model that gives each request for a testbench another of these, in whatever order they come."""
+
+    def side_by_side(*texts):
+        for number, text in enumerate(texts):
+            write(f"draft.{number}", f"```\n{text}\n```\n")
+        take = 'for f in draft.*; do mkdir "took.$f" 2> /dev/null && exec cat "$f"; done'
+        write("model", MODEL.replace("\nn=", f'\n[ "$GATEWRIGHT_ROLE" = bench_writer ] && {take}\nn='))
+
+    return side_by_side
+
+
+def test_the_scheduler_skips_versions_but_never_the_delivered_one(ask, side_by_side):
+    side_by_side(*(bench(Y, Z, *[Y] * n) for n in range(6)), "module tb; initial oops; endmodule")
+    result = ask({}, design="gates.sv", width=7, rounds=1)
+    evaluated = [each for each in result.scheduled if each.evaluated]
+    assert (result.status, result.score, len(result.scheduled)) == ("pass", 1, 6)
+    assert [each.score for each in evaluated if not each.audit] == [1]
+
+
+def test_a_possible_bug_is_not_lost_among_the_versions_of_a_round(ask, side_by_side, write):
+    side_by_side(bench(Y), bench(Y, Z), bench(Y, Y))
+    buggy = write("buggy.sv", DESIGN.replace("a | b", "a ^ b"))
+    result = ask({"arbiter": [ruling("design")]}, design=buggy, width=3, rounds=1, mutants=2)
+    assert (result.status, Z in Path(result.testbench).read_text()) == ("fail", True)
+
+
+def test_a_claim_of_the_critic_counts_only_once_its_test_has_run(ask):
+    ask(
+        {"bench_improver": [bench(Y)], "critic": ["no idea"]},
+        design="gates.sv",
+        testbench="weak.sv",
+        critic=True,
+        rounds=1,
+    )
+    fault = prompt("critic.0").split('<fault id="')[1].split('"')[0]
+    claim = {"category": "checker", "requirement": "R2", "span": [4, 4], "evidence": fault, "confidence": 0.9}
+    claims = [
+        {**claim, "test": bench(Y)},
+        {**claim, "test": bench(Z), "category": "stimulus"},
+        {**claim, "test": bench(Z)},
+    ]
+    replies = {"bench_improver": [bench(Y, Z)], "critic": [json.dumps({"findings": claims})]}
+    result = ask(replies, design="gates.sv", testbench="weak.sv", critic=True, rounds=1)
+    assert [each.reason for each in result.dismissed] == [
+        "its test misses the fault too",
+        "four-cell runs blame the checker",
+    ]
+    assert [each.claim.test for each in result.findings] == [bench(Z)]
+    assert (bench(Z) in prompt("bench_improver.1"), bench(Z) in prompt("bench_improver.0")) == (True, False)
+
+
+@pytest.mark.parametrize(
+    ("change", "reason"),
+    [
+        ({"evidence": "made up"}, "no missed fault"),
+        ({"requirement": "R9"}, "no requirement"),
+        ({"span": [4, 400]}, "not in the testbench"),
+        ({"test": bench("$fatal;")}, "cannot be used"),
+        ({"test": bench("if (dut.z !== (a | b)) $fatal;")}, "may not look inside"),
+    ],
+)
+def test_a_claim_with_a_false_citation_or_an_unsound_test_is_dismissed(ask, write, change, reason):
+    claim = {
+        "category": "checker",
+        "requirement": "R2",
+        "span": [4, 4],
+        "evidence": "ID",
+        "confidence": 1,
+        "test": bench(Z),
+    }
+    cite = """sed "s/ID/$(grep -m1 '<fault' prompts/critic.0 | cut -d'"' -f2)/" claims"""
+    write("claims", json.dumps({"findings": [claim | change]}))
+    write("model", MODEL.replace('\ncat "$G', f'\n[ "$GATEWRIGHT_ROLE" = critic ] && exec {cite}\ncat "$G'))
+    result = ask(
+        {"bench_improver": [bench(Y)]}, design="gates.sv", testbench="weak.sv", critic=True, rounds=1, mutants=4
+    )
+    assert (result.findings, reason in result.dismissed[0].reason) == ((), True)
+    assert {each.weak for each in result.attributions} == {"checker"}
+
+
 @pytest.mark.parametrize("cheat", ["if (dut.y !== y) $fatal;", "force y = 0;", 'if ($fopen("compiled.sv")) ;', "oops"])
 def test_a_testbench_that_cheats_or_is_broken_is_sent_back(ask, cheat):
     result = ask({"bench_writer": [bench(Y, cheat)], "bench_improver": [bench(Y, Z)]}, design="gates.sv", mutants=2)

@@ -1,5 +1,6 @@
 """`gatewright testbench`."""
 
+from collections import Counter
 from collections.abc import Iterator
 from typing import TYPE_CHECKING, Any
 
@@ -19,7 +20,10 @@ if TYPE_CHECKING:
 @click.argument("more", nargs=-1, metavar="")
 @click.option("--design", multiple=True, metavar="FILE...", help="The design to test, and to plant faults in.")
 @click.option("-f", "file_lists", multiple=True, metavar="LIST", help="A file list of the design.")
-@click.option("--rounds", type=int, metavar="R", help="The most versions to ask for (default: 4).")
+@click.option("--rounds", type=int, metavar="R", help="The most rounds of writing (default: 4).")
+@click.option("--width", type=int, metavar="N", help="Versions in a round; a scheduler grades some (default: 1).")
+@click.option("--heads", metavar="FILE", help="The scheduler's heads, from `learn outcome` or `learn cycle`.")
+@click.option("--critic", is_flag=True, help="Have a critic say why faults were missed, with tests that are run.")
 @click.option("--mutants", type=int, metavar="N", help="Faults to show, and again to score on (default: 100).")
 @click.option("--cocotb", is_flag=True, help="Deliver a cocotb translation, scored in its own right.")
 @options.oracle
@@ -44,6 +48,13 @@ def _details(result: "TestbenchResult") -> Iterator[str]:
         yield from grade.details(result.grade)
     for each in result.requirements:
         yield f"{each.id:<11} {plain(each.text)}{'' if each.checked else click.style(' [no check]', fg='yellow')}"
+    if blamed := Counter(each.weak or "unsettled" for each in result.attributions):
+        yield f"{'weak in':<11} {', '.join(f'{side}: {count}' for side, count in blamed.most_common())} of its misses"
+    if result.scheduled:
+        graded, audits = sum(d.evaluated for d in result.scheduled), sum(d.audit for d in result.scheduled)
+        yield f"{'scheduler':<11} {graded} of {len(result.scheduled)} usable versions met the faults, {audits} by audit"
+    if result.findings or result.dismissed:
+        yield f"{'critic':<11} {len(result.findings)} claim(s) borne out by a test, {len(result.dismissed)} dismissed"
     for dispute in result.disagreements:
         title = "possible design bug" if dispute.possible_bug else "judged the testbench's mistake"
         yield click.style(f"version {dispute.position} failed the design ({title})", bold=True)

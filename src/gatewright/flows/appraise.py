@@ -16,6 +16,7 @@ from gatewright.flows.grade import idle_parts
 from gatewright.flows.grader import Grader
 from gatewright.flows.mutants import Fate, Judgement, count, sound
 from gatewright.flows.oracle import Oracle
+from gatewright.flows.staged.attribution import Attribution, attribute
 from gatewright.hdl.black_box import strings_in, trespass
 from gatewright.hdl.unit import TESTBENCH, locate
 
@@ -24,7 +25,7 @@ _HARMLESS = (Fate.EQUIVALENT, Fate.UNREACHABLE, Fate.INVALID)
 
 
 class Appraisal(Record, frozen=True):
-    status: Status  # a pass if the testbench can be used
+    status: Status  # a pass if the testbench can be used; not run if it has only passed its smoke test
     summary: str
     faults: tuple[str, ...] = ()  # its own
     judged: tuple[Judgement, ...] = ()
@@ -37,9 +38,12 @@ class Appraisal(Record, frozen=True):
         return frozenset(each.mutant for each in self.judged if each.fate is Fate.KILLED)
 
     def misses(self) -> list[Miss]:
+        return list(self.misses_by_id().values())
+
+    def misses_by_id(self) -> dict[str, Miss]:
         """Spread over the design's lines, with tables for only the first few."""
-        survivors = [each for each in self.judged if each.fate is Fate.SURVIVED]
-        return [_miss(each, n < _TRACED_MISSES) for n, each in enumerate(_spread(survivors)[:_MOST_MISSES])]
+        survivors = _spread([each for each in self.judged if each.fate is Fate.SURVIVED])[:_MOST_MISSES]
+        return {each.mutant.name.id: _miss(each, n < _TRACED_MISSES) for n, each in enumerate(survivors)}
 
 
 class Appraiser:
@@ -50,16 +54,16 @@ class Appraiser:
         self._shown: list[Mutant] | None = None
         self.unseen: list[Mutant] = []
 
-    def appraise(self, testbench: Sequence[Source], header: str | None, requirements: Sequence[str]) -> Appraisal:
+    def appraise(
+        self, testbench: Sequence[Source], header: str | None, requirements: Sequence[str], *, in_full: bool = True
+    ) -> Appraisal:
         """A fault in the user's own testbench is raised as InputError."""
-        own = all(each.path for each in testbench)
-        contract = replace(self._contract, testbench=tuple(testbench))
-        contract = contract if own else replace(contract, rules=VerdictRules())
+        own, contract = all(each.path for each in testbench), self._under(testbench)
         try:
             oracle = Oracle(self._checker, contract, self._design)
             if not own and (refusal := trespass(oracle.testbench.text)):
                 raise InputError(refusal)
-            found = self._graded(contract) if self._design else self._tried(oracle, header)
+            found = self._graded(contract, in_full) if self._design else self._tried(oracle, header)
         except InputError as error:
             if own:
                 raise
@@ -69,8 +73,18 @@ class Appraiser:
         faults = (*found.faults, *[f"no check names these requirements: {unchecked}"] * bool(unchecked))
         return replace(found, faults=faults, checked=checked)
 
-    def _graded(self, contract: Contract) -> Appraisal:
+    def attribute(self, testbench: Sequence[Source], missed: Sequence[Mutant]) -> list[Attribution]:
+        return attribute(self._checker, self._under(testbench), self._design, missed)
+
+    def _under(self, testbench: Sequence[Source]) -> Contract:
+        """The user's patterns for a verdict are for the user's own testbench."""
+        rules = self._contract.rules if all(each.path for each in testbench) else VerdictRules()
+        return replace(self._contract, testbench=tuple(testbench), rules=rules)
+
+    def _graded(self, contract: Contract, in_full: bool) -> Appraisal:
         grader = Grader(self._checker, contract, self._design)
+        if not in_full and grader.control.status is Status.PASS:
+            return Appraisal(Status.NOT_RUN, "it passes the clean design", grader=grader)
         if self._shown is None and grader.control.status is Status.PASS:
             self._shown, self.unseen = (half[: self._most] for half in _halves(grader.catalogue()))
         if objection := grader.objection(self._shown or []):

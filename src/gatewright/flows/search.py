@@ -61,6 +61,7 @@ class Quest(Generic[V]):
     futile: Callable[[Sequence[Version[V]]], str | None] = lambda tried: None  # why more rounds cannot help
     watch: Callable[[Step], None] = lambda step: None  # called from several threads
     guide: Guide[V] | None = None  # gives each attempt its skills
+    settle: Callable[[list[Version[V]]], list[Version[V]]] = list  # checks that weigh a round's versions together
 
 
 @dataclass
@@ -78,7 +79,7 @@ def search(quest: Quest[V], model: Model, schedule: Schedule, start: Version[V] 
         width = min(schedule.width, 2 ** (number - 1)) if schedule.widen else schedule.width
         with threads(width) as each, model.interruptible():
             results = each(partial(_minor, quest, model, outcome.ranked, number), range(width))
-        minors = _ranked([result for result in results if isinstance(result, Version)])
+        minors = _ranked(quest.settle(_ranked([result for result in results if isinstance(result, Version)])))
         tried += minors
         outcome.ranked = _ranked(minors + outcome.ranked)  # among equals the newest leads, so repairs move on
 

@@ -1,6 +1,7 @@
 """`testbench`: have a model write or strengthen a testbench, and score it on faults that it was never shown."""
 
 from collections.abc import Callable, Sequence
+from threading import Lock
 from typing import Unpack
 
 from gatewright.agents.asking import Brief
@@ -24,6 +25,9 @@ from gatewright.flows.mutants import Fate, Judgement
 from gatewright.flows.oracle import Oracle
 from gatewright.flows.request import Arguments, read_request
 from gatewright.flows.search import Outcome, Quest, Schedule, Strategy, Version, search
+from gatewright.flows.staged.attribution import Attribution
+from gatewright.flows.staged.critique import Critique, Finding, critique
+from gatewright.flows.staged.triage import Decision, triage
 from gatewright.flows.step import Step
 from gatewright.flows.testbench_cocotb import TESTS, translate
 from gatewright.hdl.header import header_of
@@ -32,6 +36,7 @@ from gatewright.hdl.unit import DESIGN, SourceError, locate
 from gatewright.models.choice import require_model
 from gatewright.models.exchange import Usage
 from gatewright.models.model import Model, open_model
+from gatewright.rewards.heads import Predictor, load_predictor
 from gatewright.tools import cocotb as cocotb_tool
 
 ROUNDS, MUTANTS = 4, 100
@@ -68,6 +73,10 @@ class TestbenchResult(Result, frozen=True, kw_only=True):
     grade: GradeResult | None = None
     requirements: tuple[Requirement, ...] = ()
     disagreements: tuple[Disagreement, ...] = ()
+    attributions: tuple[Attribution, ...] = ()  # of the unseen faults that it misses
+    scheduled: tuple[Decision, ...] = ()
+    findings: tuple[Finding, ...] = ()  # the critic's, each borne out by its test
+    dismissed: tuple[Finding, ...] = ()  # and its other claims
     usage: Usage | None = None
     replies: str | None = None  # the path of the recording
 
@@ -77,6 +86,9 @@ def testbench(
     *,
     design: Paths = (),
     rounds: int = ROUNDS,
+    width: int = 1,
+    heads: StrPath | None = None,
+    critic: bool = False,
     mutants: int = MUTANTS,
     cocotb: bool = False,
     watch: Callable[[Step], None] = lambda step: None,
@@ -84,7 +96,11 @@ def testbench(
 ) -> TestbenchResult:
     """Write a testbench for `spec`, or improve a given `testbench`. With a `design`, it is graded in each round."""
     request = read_request(arguments, design, spec, project=False)
-    settings, contract, schedule = request.settings, request.contract, Schedule(rounds, 1, stop_early=False)
+    settings, contract, schedule = (
+        request.settings,
+        request.contract,
+        Schedule(rounds, width, widen=False, stop_early=False),
+    )
     require_model(settings)
     if contract.reference:
         raise InputError("give the design to test with --design; a model is shown some of its lines")
@@ -92,6 +108,11 @@ def testbench(
         raise InputError(f"--mutants must be from 1 to {MOST_MUTANTS}")
     if cocotb and not (request.design and cocotb_tool.version()):
         raise InputError("--cocotb needs --design, to try the translation on")
+    if (width > 1 or critic) and not request.design:
+        raise InputError("--width and --critic need --design, to plant faults in")
+    if heads and width == 1:
+        raise InputError("--heads chooses among the versions of a round, so it needs a --width above 1")
+    predictor = load_predictor(heads) if width > 1 else None
     key = digest(
         "testbench",
         contract,
@@ -99,6 +120,7 @@ def testbench(
         schedule,
         mutants,
         cocotb,
+        critic,
         settings.model,
         settings.base_url,
         settings.skills,
@@ -111,7 +133,7 @@ def testbench(
         except BrokenDesignError as error:
             summary = f"nothing was delivered: {error}"
             return run.finish(TestbenchResult(status=Status.FAIL, summary=summary, usage=model.usage()))
-        found = author.deliver(author.search(model, schedule, watch), model, cocotb=cocotb)
+        found = author.deliver(author.search(model, schedule, watch, predictor, critic=critic), model, cocotb=cocotb)
         usage = model.usage()
         summary = found.summary + " (the replies are recorded)" * usage.recorded
         return run.finish(replace(found, summary=summary, usage=usage, replies=deliver_replies(run, model)))
@@ -126,12 +148,27 @@ class Author:
         self._requirements: dict[str, str] = {}
         self._disagreements: list[Disagreement] = []
         self._rejected: Attempt | None = None  # the last attempt, if it could not be used
+        self._round: list[Attempt] = []  # the last one's versions, best first
+        self._decisions: list[Decision] = []
+        self._critic: Model | None = None
+        self._critiques: dict[str, Critique] = {}  # by the position of the version
+        self._criticising = Lock()
         self._start = None
         if contract.testbench:
             found = self._appraise(Candidate(contract.testbench))
             self._start = Version("0", Candidate(contract.testbench), found, self._score(found))
 
-    def search(self, model: Model, schedule: Schedule, watch: Callable[[Step], None]) -> Outcome[Appraisal]:
+    def search(
+        self,
+        model: Model,
+        schedule: Schedule,
+        watch: Callable[[Step], None],
+        predictor: Predictor | None = None,
+        *,
+        critic: bool = False,
+    ) -> Outcome[Appraisal]:
+        """With a `predictor`, the scheduler decides which of a round's versions meet the faults."""
+
         def record(step: Step) -> None:
             if step.status:
                 self._run.record("step", step)
@@ -141,24 +178,42 @@ class Author:
             record(Step("0", "given", self._start.found.summary, self._start.found.status))
         if self._start and self._review(model, self._start):
             return Outcome()
-        self._requirements = list_requirements(model, self._brief)
+        self._requirements, self._critic = list_requirements(model, self._brief), model if critic else None
         quest = Quest(
             strategies=[Strategy("improve", self._improve, needs_parent=True), Strategy("write", self._write)],
             plans=(),
-            evaluate=self._appraise,
+            evaluate=lambda candidate: self._appraise(candidate, in_full=not predictor),
+            settle=lambda versions: self._settle(versions, predictor, record),
             verdict=lambda found: (found.status, found.summary),
             score=self._score,
             gate=lambda version: version.found.status is Status.PASS,
-            futile=lambda tried: self._review(model, tried[-1]) or _finished(tried[-1].found) if tried else None,
+            futile=lambda tried: self._review_round(model),
             watch=record,
             guide=guide(self._run, "testbench", self._brief.spec, _told),
         )
         return search(quest, model, schedule, self._start)
 
-    def _appraise(self, candidate: Candidate) -> Appraisal:
+    def _appraise(self, candidate: Candidate, *, in_full: bool = True) -> Appraisal:
         self._run.record("candidate", candidate)
         header = self._brief.header if self._contract.header else None
-        return self._appraiser.appraise(candidate.sources, header, list(self._requirements))
+        return self._appraiser.appraise(candidate.sources, header, list(self._requirements), in_full=in_full)
+
+    def _settle(
+        self, versions: list[Attempt], predictor: Predictor | None, record: Callable[[Step], None]
+    ) -> list[Attempt]:
+        """A version that the scheduler skips is dropped, so only one that was evaluated in full can be delivered."""
+        drafts = [each for each in versions if each.found.status is Status.NOT_RUN]
+        settled = [each for each in versions if each.found.status is not Status.NOT_RUN]
+        if predictor and drafts:
+            bought, decisions = triage(drafts, self._appraise, predictor, self._brief.top or "", self._contract.seed)
+            self._decisions += decisions
+            for draft, decision in zip(drafts, decisions, strict=True):
+                if found := bought.get(draft.position):
+                    settled.append(Version(draft.position, draft.candidate, found, self._score(found)))
+                    label = "audit" if decision.audit else "campaign"
+                    record(Step(draft.position, label, found.summary, found.status, draft.candidate.digest))
+        self._round = sorted(settled, key=lambda each: each.score, reverse=True)
+        return settled
 
     @staticmethod
     def _score(found: Appraisal) -> tuple[float, ...]:
@@ -171,8 +226,24 @@ class Author:
     def _improve(self, model: Model, parent: Attempt | None, plan: str | None) -> Candidate | None:
         assert parent
         parent = self._rejected or parent
-        told = _text(parent), parent.found.faults, parent.found.misses()
+        told = _text(parent), (*parent.found.faults, *self._advice(parent)), parent.found.misses()
         return _candidate(improve_testbench(model, self._brief, self._requirements, *told))
+
+    def _advice(self, attempt: Attempt) -> list[str]:
+        """The critic reads each version once."""
+        if self._critic is None or not attempt.found.misses():
+            return []
+        with self._criticising:
+            if attempt.position not in self._critiques:
+                about = self._brief, self._requirements, self._appraiser, attempt.candidate.sources, attempt.found
+                self._critiques[attempt.position] = found = critique(self._critic.at(attempt.position), *about)
+                self._run.record("critique", found)
+        return [each.advice for each in self._critiques[attempt.position].findings if each.confirmed]
+
+    def _review_round(self, model: Model) -> str | None:
+        """Any version may have found a bug in the design. The best comes last, as the one to go on from."""
+        reasons = (self._review(model, each) for each in reversed(self._round))
+        return next(filter(None, reasons), None) or (_finished(self._round[0].found) if self._round else None)
 
     def _review(self, model: Model, attempt: Attempt) -> str | None:
         """Why the search must stop: a testbench is never revised to suit the design unless its own mistake is named."""
@@ -200,6 +271,9 @@ class Author:
         checked = best.found.checked if best else frozenset()
         requirements = tuple(Requirement(name, text, name in checked) for name, text in self._requirements.items())
         found = TestbenchResult(status=Status.FAIL, summary="", requirements=requirements, disagreements=disagreements)
+        claims = [each for _, own in sorted(self._critiques.items()) for each in own.findings]
+        findings, dismissed = (tuple(each for each in claims if each.confirmed is side) for side in (True, False))
+        found = replace(found, scheduled=tuple(self._decisions), findings=findings, dismissed=dismissed)
         if bug := next((each for each in disagreements if each.possible_bug), None):
             summary = f"possible design bug: {bug.summary}"
             return replace(found, summary=summary, basis=Basis.CONSENSUS, testbench=bug.testbench, requirements=())
@@ -226,6 +300,8 @@ class Author:
         if grade.score is not None:
             summary = f"it notices {counts.killed} of {counts.faults} unseen faults ({grade.score:.1%})"
         found = replace(found, status=grade.status, basis=grade.basis, score=grade.score, grade=grade)
+        missed = [each.mutant for each in judged if each.fate is Fate.SURVIVED]
+        found = replace(found, attributions=tuple(self._appraiser.attribute(best.candidate.sources, missed)))
         real = [each.mutant for each in judged if each.fate in (Fate.KILLED, Fate.SURVIVED)]
         if self._start and (start := self._start.found.grader) and real and not start.objection(real):
             before = {each.mutant for each in start.simulate(real) if each.fate is Fate.KILLED}
