@@ -4,7 +4,7 @@ import logging
 import os
 import time
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import NamedTuple, Unpack
 
@@ -86,27 +86,37 @@ def judge_samples(
             asked += [_Asked(task_id, 0, None)] * bool(judge.reference or _empty_module(judge))
             asked += [_Asked(task_id, sample, position) for sample, position in enumerate(own)]
 
-    def check(entry: _Asked) -> Check:
-        judge = judges[entry.task_id]
-        reply = _empty_module(judge) if entry.position is None else submissions[entry.position].reply
+    def check(index: int, again: bool) -> Check:
+        judge, position = judges[asked[index].task_id], asked[index].position
+        reply = _empty_module(judge) if position is None else submissions[position].reply
         return Cocotb(judge, reply, run.settings.seed) if isinstance(judge, Harness) else Sample(judge, reply, again)
 
     told = time.monotonic()
-    for again in (False, True):
-        limits, asking, asked = _limits(run, patient=again or thorough), asked, []
-        for index, found in Checker(run).stream(map(check, asking), limits):
-            entry, row = asking[index], _row(asking[index].task_id, asking[index].sample, found)
-            if not again and (_STALLED_AT_ONCE in row.summary or (thorough and row.legal_untried)):
-                asked.append(entry)
-            elif entry.position is not None:
-                rows[entry.position] = row
-            elif fault := _fault_of_problem(judges[entry.task_id], row):
-                broken[entry.task_id] = fault
-            if time.monotonic() - told > _PROGRESS_SECONDS:
-                log.info("Scored %d of %d samples", len(rows), len(submissions))
-                told = time.monotonic()
-        asked.sort(key=lambda entry: entry.task_id)
+    for index, found in run_samples(run, len(asked), check, thorough=thorough):
+        entry, row = asked[index], _row(asked[index].task_id, asked[index].sample, found)
+        if entry.position is not None:
+            rows[entry.position] = row
+        elif fault := _fault_of_problem(judges[entry.task_id], row):
+            broken[entry.task_id] = fault
+        if time.monotonic() - told > _PROGRESS_SECONDS:
+            log.info("Scored %d of %d samples", len(rows), len(submissions))
+            told = time.monotonic()
     return [replace(rows[at], model=each.model) for at, each in enumerate(submissions)], dict(sorted(broken.items()))
+
+
+def run_samples(
+    run: Run, count: int, check: Callable[[int, bool], Check], *, thorough: bool = False
+) -> Iterator[tuple[int, Evidence]]:
+    """The evidence of each `check(index, again)`, as it comes. The few that need more patience are run again."""
+    waiting = list(range(count))
+    for again in (False, True):
+        asking, waiting = sorted(waiting), []
+        checks = (check(index, again) for index in asking)
+        for at, found in Checker(run).stream(checks, _limits(run, patient=again or thorough)):
+            if not again and (_STALLED_AT_ONCE in found.summary or (thorough and found.status is Status.NOT_RUN)):
+                waiting.append(asking[at])
+            else:
+                yield asking[at], found
 
 
 def _empty_module(judge: Judge | Harness) -> str | None:

@@ -18,6 +18,7 @@ from gatewright.core.record import Record
 from gatewright.core.source import Source, StrPath, read_bytes, read_source
 
 _ERROR_COUNT = "stats1.errors"  # in VerilogEval's harness it only ever grows, and the last line prints it
+_VERILOG_EVAL_TALLY = '"Mismatches: %1d in %1d samples"'
 _RTLLM = VerdictRules(passes="Your Design Passed", fails=r"^=+ *(Error|Failed|Test completed with)")
 _RESBENCH = VerdictRules(passes="All tests passed", fails="Some tests failed")
 
@@ -81,6 +82,13 @@ def _recognise(path: Path) -> tuple[str, Callable[[Path], Iterator[Problem]], Pa
     if any(path.rglob("spec.md")):
         return "tasks", _tasks, path
     raise InputError(f"{path}: not VerilogEval, RTLLM, ResBench, CVDP, or folders with spec.md and testbench.sv")
+
+
+def rules_for(testbench: str) -> VerdictRules:
+    """How to read a testbench that comes without its suite. Only a harness that we know has rules of its own."""
+    if _VERILOG_EVAL_TALLY in testbench:
+        return _verilog_eval_rules(testbench)
+    return _RTLLM if f"={_RTLLM.passes}=" in testbench else VerdictRules()
 
 
 def _verilog_eval_rules(testbench: str) -> VerdictRules:

@@ -25,7 +25,8 @@ def trespass(testbench: str) -> str | None:
     for token, following in pairwise(tokens(testbench)):
         name = token.name
         called = name.startswith("$") and name != "$" and not name.startswith(_ALLOWED) and name not in _ALSO_ALLOWED
-        peeks = name in inside and following.text in (".", "[") and token.kind is TokenKind.Identifier
+        selects = following.text in (".", "[") or following.kind is TokenKind.Directive  # which may hide the dot
+        peeks = name in inside and selects and token.kind is TokenKind.Identifier
         ours = token.kind is TokenKind.Identifier and name.startswith("gatewright")
         if peeks or ours or name in _REACHING or (called and not HARMLESS.fullmatch(name)):
             what = f"look inside '{name}'" if peeks else f"use {name}"

@@ -1,23 +1,30 @@
 """Worker processes on this machine. Our parser holds the interpreter's lock, so threads would take turns."""
 
 import faulthandler
+import multiprocessing
 import os
 import signal
 import threading
 import time
 from collections.abc import Iterator
-from concurrent.futures import Executor
+from concurrent.futures import Executor, ThreadPoolExecutor
 from contextlib import contextmanager
+from functools import cache
 
 from gatewright.tools.process import kill_all
 
 _IDLE_SECONDS = 60  # a worker then leaves
 
 _nowhere: int | None = None  # the null device, opened only in a worker
+_employer: int | None = None  # the process that started the workers; a fork inherits only their dead ends
 
 
 def local_workers(count: int) -> Executor:
-    """The same processes from call to call, or new ones if one has died."""
+    """The same processes from call to call, or new ones if one has died. Threads, where there can be none."""
+    global _employer
+    _employer = _employer or os.getpid()
+    if _employer != os.getpid() or multiprocessing.current_process().daemon:
+        return _threads(count, os.getpid())
     # Unlike multiprocessing, it does not run the caller's script again in each worker.
     import loky  # type: ignore[import-untyped]
 
@@ -29,7 +36,13 @@ def local_workers(count: int) -> Executor:
 
 def end_workers(executor: Executor) -> None:
     """End them now, with the programs that they started."""
-    executor.shutdown(kill_workers=True)  # type: ignore[call-arg]
+    if not isinstance(executor, ThreadPoolExecutor):
+        executor.shutdown(kill_workers=True)  # type: ignore[call-arg]
+
+
+@cache
+def _threads(count: int, owner: int) -> Executor:
+    return ThreadPoolExecutor(count)
 
 
 @contextmanager

@@ -1,0 +1,1 @@
+"""Measure completions for the composer, and hand its rewards to trainers."""
