@@ -12,7 +12,7 @@ from gatewright.models.readiness import readiness
         ({"model": "command:cat --key hidden"}, True, "command:cat: the program was found"),
         ({"model": "openai:x", "base_url": "http://localhost:1/v1"}, True, "no key is set"),
         ({"model": "anthropic:x"}, False, "set ANTHROPIC_API_KEY"),
-        ({"model": "gpt-4o"}, False, "is not one of local[:REPO], openai:NAME"),
+        ({"model": "gpt-4o"}, False, "is not one of local[:REPO], hf:FOLDER, openai:NAME"),
         ({"model": "openai:"}, False, "is not one of"),
         ({"model": "command:./absent"}, False, "no program './absent'"),
         ({"model": "command:cat 'open"}, False, "no closing quotation"),

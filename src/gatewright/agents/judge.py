@@ -14,18 +14,15 @@ _VERDICT = re.compile(r"(?:\b(?:verdict|answer)\b\W*|^\W*(?=\w+\W*$))(yes|no)\b"
 
 def vote(model: Model, brief: Brief, design: Code) -> bool | None:
     """Preprocessed code has no comments, so a design cannot plead its own case."""
+    return ask(model.sampling_at(_TEMPERATURE), "judge", verdict_in, f"last line {_FORM}", **shown(brief, design))
+
+
+def shown(brief: Brief, design: Code) -> dict[str, object]:
+    """All that goes into its prompt."""
     text = "\n".join(line.rstrip() for line in design.text.splitlines() if line.strip())
-    return ask(
-        model.sampling_at(_TEMPERATURE),
-        "judge",
-        _verdict_in,
-        f"last line {_FORM}",
-        brief=brief,
-        design=text,
-        form=_FORM,
-    )
+    return {"brief": brief, "design": text, "form": _FORM}
 
 
-def _verdict_in(reply: Reply) -> bool | None:
+def verdict_in(reply: Reply) -> bool | None:
     found = () if reply.cut_off else _VERDICT.findall(reply.text)
     return found[-1].lower() == "yes" if found else None

@@ -2,6 +2,8 @@
 
 import click
 
+from gatewright.cli import learn_dataset, learn_judge
+
 
 @click.group("learn")
 def command() -> None:
@@ -9,3 +11,7 @@ def command() -> None:
 
     The rewards for TRL and verl are Python functions: see docs/rewards.md.
     """
+
+
+command.add_command(learn_dataset.command)
+command.add_command(learn_judge.command)

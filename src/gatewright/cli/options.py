@@ -44,7 +44,7 @@ running = group(
     click.option(
         "--model",
         metavar="M",
-        help="local[:REPO|FILE.gguf], openai:NAME, anthropic:NAME, google:NAME, command:PROGRAM, replay:FILE or none.",
+        help="local[:REPO], hf:FOLDER, openai:NAME, anthropic:NAME, google:NAME, command:PROGRAM, replay:FILE or none.",
     ),
     as_json,
 )

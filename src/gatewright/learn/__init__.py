@@ -1,11 +1,39 @@
 """Train on the evidence. Each function loads on first use, and only those that train need the `learn` extra."""
 
 from importlib import import_module
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from gatewright.learn.export.command import dataset
+    from gatewright.learn.reward.trainers import (
+        compute_score,
+        design_reward,
+        explain_designs,
+        explain_testbenches,
+        testbench_reward,
+    )
+    from gatewright.learn.tuning import judge
 
 # The module that holds each.
-_HOMES: dict[str, str] = {}
+_HOMES = {
+    "compute_score": "reward.trainers",
+    "dataset": "export.command",
+    "design_reward": "reward.trainers",
+    "explain_designs": "reward.trainers",
+    "explain_testbenches": "reward.trainers",
+    "judge": "tuning",
+    "testbench_reward": "reward.trainers",
+}
 
-__all__: list[str] = []
+__all__ = [
+    "compute_score",
+    "dataset",
+    "design_reward",
+    "explain_designs",
+    "explain_testbenches",
+    "judge",
+    "testbench_reward",
+]
 
 
 def __getattr__(name: str) -> object:

@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from itertools import combinations
 
 from gatewright.core.record import Record, digest
@@ -62,9 +62,9 @@ def _alike(members: Sequence[Member], least: float) -> list[tuple[int, int, floa
 
 
 def _logic(design: str) -> list[str]:
-    """Without the first module's name, which differs between suites."""
+    """Without the first module's header: its name differs between suites, and its ports are like many others."""
     words = [token.text for token in tokens(design)]
-    return words[words.index("module") + 2 :] if "module" in words else words
+    return words[words.index(";") + 1 :] if ";" in words else words
 
 
 def _shingles(words: Sequence[str]) -> Shingles:
@@ -79,7 +79,7 @@ def _overlaps(texts: Sequence[Shingles]) -> Iterator[tuple[tuple[int, int], floa
         for shingle in text:
             holders[shingle].append(index)
     most = max(20, min(len(texts) // 5, 200))
-    telling: Iterable[list[int]] = [each for each in holders.values() if len(each) <= most]
+    telling = [each for each in holders.values() if len(each) <= most]
     sizes = Counter(index for each in telling for index in each)
     for (first, second), shared in Counter(pair for each in telling for pair in combinations(each, 2)).items():
         yield (first, second), shared / (sizes[first] + sizes[second] - shared)

@@ -7,6 +7,7 @@ from pathlib import Path
 from urllib.parse import urlsplit
 
 from gatewright.core.errors import InputError
+from gatewright.core.extra import require_extra
 from gatewright.core.record import Record
 from gatewright.core.settings import Settings
 
@@ -15,9 +16,11 @@ KEY_VARIABLES = {
     "anthropic": ("ANTHROPIC_API_KEY",),
     "google": ("GOOGLE_API_KEY", "GEMINI_API_KEY"),
 }
-FORMS = "local[:REPO], openai:NAME, anthropic:NAME, google:NAME, 'command:PROGRAM ARGS', replay:FILE or none"
+FORMS = "local[:REPO], hf:FOLDER, openai:NAME, anthropic:NAME, google:NAME, 'command:PROGRAM ARGS', replay:FILE or none"
 DEFAULT_LOCAL = "ggml-org/gpt-oss-20b-GGUF"
 DEFAULT_LOCAL_NEEDS = "a 12 GB download and 16 GB of memory"
+
+_KINDS = ("local", "hf", "command", "replay", *KEY_VARIABLES)
 
 
 class Choice(Record, frozen=True):
@@ -53,16 +56,20 @@ def choose(settings: Settings) -> Choice:
     kind, _, argument = (part.strip() for part in settings.model.partition(":"))
     if kind == "none" and not argument:
         return Choice(kind)
+    if kind not in _KINDS and os.path.isfile(Path(settings.model, "adapter_config.json")):  # noqa: PTH113  (it never raises)
+        kind, argument = "hf", settings.model
     if kind == "local":
         argument = argument or DEFAULT_LOCAL
-    if kind not in ("local", "command", "replay", *KEY_VARIABLES) or not argument:
+    if kind not in _KINDS or not argument:
         raise InputError(f"--model '{kind}' is not one of {FORMS}")
     choice = Choice(kind, argument)
     if kind == "command" and not shutil.which(choice.argv[0]):
         raise InputError(f"--model: there is no program '{choice.argv[0]}', or it is not executable")
     if choice.file and not choice.file.is_file():
         raise InputError(f"{argument}: no such file, named by --model")
-    if kind == "local" and settings.base_url:
+    if kind == "hf":
+        require_extra("learn", "torch", "transformers", "peft")
+    if kind in ("local", "hf") and settings.base_url:
         raise InputError("--base-url needs the name of the model that is served there: add --model openai:NAME")
     if kind in KEY_VARIABLES:
         if settings.base_url:

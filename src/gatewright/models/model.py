@@ -17,6 +17,7 @@ from gatewright.models.choice import Choice, redact, require_model
 from gatewright.models.command import Command
 from gatewright.models.exchange import Backend, Reply, Request, Usage
 from gatewright.models.recording import Replay
+from gatewright.models.tuned import Tuned
 
 
 class _Line:
@@ -117,6 +118,8 @@ def _backend(choice: Choice, url: str | None) -> Backend:
             from gatewright.models.local import Local
 
             return Local(choice)
+        case "hf":
+            return Tuned(choice.argument)
     from gatewright.models.hosted import Hosted  # slow to import
 
     return Hosted(choice.kind, choice.argument, choice.key, url)

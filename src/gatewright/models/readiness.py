@@ -24,6 +24,8 @@ def _state(choice: Choice, settings: Settings) -> str:
         case "replay":
             assert choice.file
             return f"{choice.name}: {len(read_recording(choice.file))} recorded replies"
+        case "hf":
+            return f"{choice.name}: its libraries are installed; it is loaded on first use"
         case "local" if choice.file or downloaded(choice.argument):
             return f"{choice.name}: the weights are on this machine"
         case "local":

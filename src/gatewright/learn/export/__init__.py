@@ -1,0 +1,1 @@
+"""`learn dataset`: evidence as training examples."""
