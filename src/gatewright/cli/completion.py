@@ -24,5 +24,3 @@ def offer_paths(command: click.Command) -> None:
         is_argument = isinstance(each, click.Argument) and each.name not in _NOT_PATHS
         if each.type is click.STRING and (is_file or is_argument or each.metavar == "DIR"):
             each.type = click.Path(file_okay=each.metavar != "DIR")
-    for inner in command.commands.values() if isinstance(command, click.Group) else ():
-        offer_paths(inner)

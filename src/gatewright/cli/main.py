@@ -44,8 +44,11 @@ class _Commands(click.Group):
         if cmd_name not in COMMANDS:
             return None
         command: click.Command = import_module(f"gatewright.cli.{cmd_name}").command
-        if ctx.resilient_parsing:
-            import_module("gatewright.cli.completion").offer_paths(command)
+        for each in _with_subcommands(command):
+            if each.epilog and not each.epilog.startswith("\b"):
+                each.epilog = f"\b\n{each.epilog}"  # an example that is not wrapped can be pasted
+            if ctx.resilient_parsing:
+                import_module("gatewright.cli.completion").offer_paths(each)
         return command
 
     def shell_complete(self, ctx: click.Context, incomplete: str) -> list["CompletionItem"]:
@@ -58,6 +61,11 @@ class _Commands(click.Group):
     def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
         with formatter.section("Commands"):
             formatter.write_dl(list(COMMANDS.items()))
+
+
+def _with_subcommands(command: click.Command) -> list[click.Command]:
+    inner = command.commands.values() if isinstance(command, click.Group) else ()
+    return [command, *(each for subcommand in inner for each in _with_subcommands(subcommand))]
 
 
 @click.group(cls=_Commands, context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110})
