@@ -25,7 +25,7 @@ from gatewright.hdl.marks import find_marks
 from gatewright.hdl.unit import DESIGN, locate
 
 MUTANTS, MOST_MUTANTS, MOST_SEEDS = 200, 100_000, 10_000
-PROOF_SECONDS = 5
+PROOF_SECONDS = 1.5
 
 
 class Finding(Record, frozen=True):

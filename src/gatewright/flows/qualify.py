@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 from gatewright.checks.checker import Checker
 from gatewright.checks.compare.check import Compare
+from gatewright.checks.grade.harmless import Harmless, proved_in
 from gatewright.checks.grade.sample import Mutant
 from gatewright.checks.grade.screen import SIZE, Screen, Trace, trace_in, traces_of
 from gatewright.core.contract import Contract, InputRules, Reset
@@ -13,10 +14,10 @@ from gatewright.core.record import replace
 from gatewright.core.source import Code
 from gatewright.flows.mutants import Fate, Judgement, edits_of, in_groups, sound
 from gatewright.hdl.edit_scope import is_reset
-from gatewright.hdl.interface import interface
+from gatewright.hdl.interface import describe, interface
 from gatewright.hdl.wiring import Use
 
-_SCREENED_TOGETHER = 64
+_SCREENED_TOGETHER, _PROVED_TOGETHER = 64, 8
 
 
 def qualify(
@@ -58,7 +59,7 @@ class _Inquiry:
         """Random inputs come before any solver, which then starts with the smallest circuit."""
         sizes = [self._screen(use, self._unexposed(mutants)) for use in self._uses]
         for _, use in sorted(zip(sizes, self._uses, strict=True), key=lambda entry: entry[0]):
-            self._prove(use, [each for each in mutants if prove and self._may_be_equal(each)])
+            self._compare(use, self._prove(use, [each for each in mutants if prove and self._may_be_equal(each)]))
         return (
             dict.fromkeys(mutants, Evidence("screen", Status.UNKNOWN, "random inputs did not expose it")) | self._found
         )
@@ -80,7 +81,18 @@ class _Inquiry:
             size = evidence.figures[SIZE].value if SIZE in evidence.figures else size
         return size
 
-    def _prove(self, use: Use, mutants: Sequence[Mutant]) -> None:
+    def _prove(self, use: Use, mutants: Sequence[Mutant]) -> list[Mutant]:
+        """Gives those that the cheap proof leaves open."""
+        groups, rules = in_groups(mutants, _PROVED_TOGETHER), self._rules_for(use)
+        checks = [Harmless(self._design, use.module, use.parameters, rules, edits_of(group)) for group in groups]
+        answers = zip(groups, map(sound, self._checker.many(checks)), strict=True)
+        proved = {group[index] for group, evidence in answers for index in proved_in(evidence)}
+        summary = "proved equivalent" + " on legal inputs" * (replace(rules, clocks=()) != InputRules())
+        summary += f" with {describe(use.parameters)}" * bool(use.parameters)
+        self._found |= dict.fromkeys(proved, Evidence(Harmless.stage, Status.PASS, summary))
+        return [each for each in mutants if each not in proved]
+
+    def _compare(self, use: Use, mutants: Sequence[Mutant]) -> None:
         clean, top, rules = self._design, use.module, self._rules_for(use)
         edited = (replace(clean, text=each.edit.apply(clean.text)) for each in mutants)
         checks = [Compare(each, top, clean, top, use.parameters, rules, self._seed) for each in edited]

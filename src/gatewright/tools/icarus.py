@@ -3,7 +3,6 @@
 Its stages are started directly. The `iverilog` driver would add a shell, and preprocess text that was already checked.
 """
 
-import os
 import re
 import signal
 from collections.abc import Sequence
@@ -16,7 +15,7 @@ from gatewright.core.evidence import Diagnostic, Limits
 from gatewright.core.record import replace
 from gatewright.tools import cocotb_vpi
 from gatewright.tools.install import Package, require
-from gatewright.tools.process import Completed, Process, run
+from gatewright.tools.process import Completed, Process, cpu_seconds, run
 
 # Version 13 rejects testbenches that read a net before declaring it, which many do.
 PACKAGE = Package("Icarus Verilog", "iverilog 12.*", "iverilog", "-V", r"Icarus Verilog version (12\.\d+)")
@@ -110,8 +109,8 @@ class _StallWatcher:
     def __call__(self, process: Process, output: bytearray) -> str | None:
         for pause in re.finditer(_PAUSE.encode(), bytes(output[self._read :])):
             if pause[1] != self._ticks:
-                self._ticks, self._since = pause[1], _cpu_seconds(process.pid)
-            elif _cpu_seconds(process.pid) - self._since >= self._patience:
+                self._ticks, self._since = pause[1], cpu_seconds(process.pid)
+            elif cpu_seconds(process.pid) - self._since >= self._patience:
                 return f"{STALLED} at tick {int(pause[1])}, as in a zero-delay loop"
         self._read = len(output)
         if process.stdin and _handles_interrupts(process.pid):
@@ -119,15 +118,6 @@ class _StallWatcher:
                 process.stdin.write(b"cont\n")
                 process.send_signal(signal.SIGINT)
         return None
-
-
-def _cpu_seconds(pid: int) -> float:
-    """Not the clock's, or a busy machine would make a long time step look endless."""
-    try:
-        fields = Path(f"/proc/{pid}/stat").read_text().rpartition(")")[2].split()
-    except OSError:
-        return 0
-    return (int(fields[11]) + int(fields[12])) / os.sysconf("SC_CLK_TCK")
 
 
 def _handles_interrupts(pid: int) -> bool:

@@ -113,6 +113,15 @@ def run(
     return Completed(process.returncode, text, limit)
 
 
+def cpu_seconds(pid: int) -> float:
+    """For a watcher: by the clock, a busy machine would make a program look slow. 0 where it cannot be told."""
+    try:
+        fields = Path(f"/proc/{pid}/stat").read_text().rpartition(")")[2].split()
+    except OSError:
+        return 0
+    return (int(fields[11]) + int(fields[12])) / os.sysconf("SC_CLK_TCK")
+
+
 @atexit.register
 def kill_all() -> None:
     """End the programs of every thread, so that an interrupted command need not wait for them."""

@@ -1,6 +1,6 @@
 """And-inverter graphs: the form in which questions are put to ABC."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 
 # Twice a node's number, plus one if it is inverted.
 Literal = int
@@ -73,6 +73,18 @@ class Aig:
         self.next |= {started: TRUE, **dict(zip(latches, state, strict=True))}
         return self.either(root, self.both(started ^ 1, early))
 
+    def merge(self, cone: "Cone", leaders: Mapping[Literal, Literal]) -> tuple[Literal, dict[Literal, Literal]]:
+        """Copy `cone`, with each latch in `leaders` replaced by its leader, which must be in the cone and follow none.
+
+        Gives the root and, for each such latch, whether it is about to part from its leader. Up to the first step in
+        which one is, the root is that of `cone`.
+        """
+        own = {latch: self.latch() for latch in cone.latches if latch not in leaders}
+        root, state = self._copy(cone, [own[leaders.get(latch, latch)] for latch in cone.latches])
+        following = dict(zip(cone.latches, state, strict=True))
+        self.next |= {copy: following[latch] for latch, copy in own.items()}
+        return root, {latch: self.differ(following[latch], following[leader]) for latch, leader in leaders.items()}
+
     def _copy(self, cone: "Cone", state: Sequence[Literal]) -> tuple[Literal, list[Literal]]:
         """The root and the next state, after one step with new inputs."""
         copies = [FALSE, TRUE]
@@ -103,7 +115,7 @@ class Aig:
 
 
 class Cone:
-    """A part of a graph, numbered as the AIGER format wants it. `inputs` keep their literals in the whole graph."""
+    """A part of a graph, numbered as the AIGER format wants it. `inputs` and `latches` keep their old literals."""
 
     def __init__(
         self,
@@ -113,7 +125,7 @@ class Cone:
         roots: Sequence[Literal],
     ) -> None:
         number = {literal: 2 * index for index, literal in enumerate((FALSE, *inputs, *latches, *gates))}
-        self.inputs = inputs
+        self.inputs, self.latches = inputs, list(latches)
         self.next = [number[literal & ~1] | literal & 1 for literal in latches.values()]
         self.gates = [(number[a & ~1] | a & 1, number[b & ~1] | b & 1) for a, b in gates.values()]
         self.roots = [number[literal & ~1] | literal & 1 for literal in roots]

@@ -21,6 +21,7 @@ class Behaviour(NamedTuple):
     driven: dict[Pin, Bit]  # 0 where the output is z
     unknown: dict[Register, Literal]  # whether it holds an x
     race: Literal  # the outcome depends on the order in which a simulator runs its processes
+    latches: dict[Register, Bit]  # where the graph keeps it
 
 
 def clock_pins(circuit: Circuit) -> set[Pin]:
@@ -106,7 +107,8 @@ def behave(
     for net, pair in latches.items():
         for latch, value, first in zip(pair, following[net], starts_by_net[net], strict=True):
             aig.next[latch] = value ^ (first == TRUE)
-    return Behaviour(outputs, driven, {each: values[each.output][1] for each in circuit.registers}, race)
+    unknown = {each: values[each.output][1] for each in circuit.registers}
+    return Behaviour(outputs, driven, unknown, race, {each: latches[each.held] for each in circuit.registers})
 
 
 def _starting(logic: Logic, started: Literal, latch: Literal, first: Literal) -> Literal:

@@ -30,7 +30,52 @@ class Circuits(NamedTuple):
     unfilled: Circuit | None = None  # the reference with its written x's, if all that they spoil is a don't-care
 
 
-class Miter:
+class Stage:
+    """A graph in which circuits run on the same inputs. Unless it is `by_cycle`, one step is one row of a trace."""
+
+    def __init__(self, circuits: Sequence[Circuit], drive: Drive, *, by_cycle: bool) -> None:
+        self.aig = aig = Aig()
+        self._drive = drive
+        self._started = aig.latch()
+        aig.next[self._started] = TRUE
+        self._rising = only_edge(circuits, set(drive.clocks)) if by_cycle else None
+        self._connect(any(register.load != "0" for circuit in circuits for register in circuit.registers))
+
+    def _connect(self, level_sensitive: bool) -> None:
+        aig, held = self.aig, self._drive.rules.held
+        self._inputs: dict[Pin, Bit] = {
+            (name, bit): (held[name] >> bit & 1 if name in held else aig.input(), FALSE)
+            for name, bit in self._drive.places
+            if (name, bit) not in self._drive.clocks
+        }
+        self._next_clocks: dict[Pin, Bit] = {}
+        for pin in self._drive.clocks:
+            if self._rising is None:
+                level, following = aig.latch(), aig.input()
+                aig.next[level] = following
+            else:  # a step is a whole cycle; one without an edge matters only to latches and asynchronous resets
+                level = FALSE if self._rising else TRUE
+                following = aig.input() if level_sensitive else level ^ 1
+            self._inputs[pin], self._next_clocks[pin] = (level, FALSE), (following, FALSE)
+
+    def _run(
+        self, circuit: Circuit, start: Callable[[Register], Bit], undefined: Callable[[], Bit] = lambda: X
+    ) -> Behaviour:
+        return behave(Logic(self.aig, undefined), circuit, self._inputs, self._next_clocks, self._started, start)
+
+    def _obey(self, legal: Circuit | None, outputs: Mapping[Pin, Bit]) -> Literal:
+        """Whether a step is legal. Call it once every other circuit has run."""
+        if not legal:
+            return TRUE
+        aig = self.aig
+        self._inputs |= outputs
+        obeyed = aig.any(aig.either(*kept) ^ 1 for kept in self._run(legal, initial).outputs.values()) ^ 1
+        # An illegal step changes nothing. Unlike ending the run, this keeps equal registers equal.
+        aig.next = {latch: aig.choose(obeyed, latch, value) for latch, value in aig.next.items()}
+        return obeyed
+
+
+class Miter(Stage):
     def __init__(
         self,
         circuits: Circuits,
@@ -46,21 +91,15 @@ class Miter:
         With `allow_undefined`, the design is to be x where the reference has an x that nobody wrote. With no design,
         one step is one row of a trace.
         """
-        self.aig = aig = Aig()
-        self._drive = drive
         design, references, legal, unfilled = circuits
-        self._started = aig.latch()
-        aig.next[self._started] = TRUE
-        every = [circuit for circuit in (design, *references, legal) if circuit]
-        self._rising = only_edge(every, set(drive.clocks)) if design else None
-        self._connect(any(register.load != "0" for circuit in every for register in circuit.registers))
-
+        super().__init__([each for each in (design, *references, legal) if each], drive, by_cycle=bool(design))
+        aig = self.aig
         self._free = {
             (register.variable, register.place): aig.input()
             for register in (design.registers if design else ())
             if register.initial == "x"
         }
-        starts = {(r.variable, r.place): _initial(r)[0] for r in (design.registers if design else ())} | self._free
+        starts = {(r.variable, r.place): initial(r)[0] for r in (design.registers if design else ())} | self._free
         self.matches = _matches(references[0], design) if design else {}
         anything = {pin: aig.input() for pin in sorted(arbitrary)}
         self.unwritten: set[Pin] = set()  # the reference's bits that `stuck` never saw get a value
@@ -70,7 +109,7 @@ class Miter:
                 return value, FALSE
             match = starts.get((self.matches.get(register.variable, ""), register.place))
             if register.initial != "x" or match is None:
-                return _initial(register)
+                return initial(register)
             return match, FALSE if register.variable in equal else TRUE  # under an x, the match only helps the solver
 
         # An x that nobody wrote may be any value, so that no design can agree with it.
@@ -94,38 +133,11 @@ class Miter:
             self.differs = aig.any(wrong)
             runs.append(actual)
 
-        self.legal = TRUE
-        if legal:
-            self._inputs |= expected
-            self.legal = aig.any(aig.either(*kept) ^ 1 for kept in self._run(legal, _initial).outputs.values()) ^ 1
-            # An illegal step changes nothing. Unlike ending the run, this keeps equal registers equal.
-            aig.next = {latch: aig.choose(self.legal, latch, value) for latch, value in aig.next.items()}
+        self.legal = self._obey(legal, expected)
         self.differs = aig.both(self.legal, self.differs)
         self.race = aig.both(self.legal, aig.any(run.race for run in runs))
         self.compares = aig.both(self.legal, aig.any(self.compared.values()))
         self.goes_on = aig.both(self.legal, self._started)
-
-    def _connect(self, level_sensitive: bool) -> None:
-        aig, held = self.aig, self._drive.rules.held
-        self._inputs: dict[Pin, Bit] = {
-            (name, bit): (held[name] >> bit & 1 if name in held else aig.input(), FALSE)
-            for name, bit in self._drive.places
-            if (name, bit) not in self._drive.clocks
-        }
-        self._next_clocks: dict[Pin, Bit] = {}
-        for pin in self._drive.clocks:
-            if self._rising is None:
-                level, following = aig.latch(), aig.input()
-                aig.next[level] = following
-            else:  # a step is a whole cycle; one without an edge matters only to latches and asynchronous resets
-                level = FALSE if self._rising else TRUE
-                following = aig.input() if level_sensitive else level ^ 1
-            self._inputs[pin], self._next_clocks[pin] = (level, FALSE), (following, FALSE)
-
-    def _run(
-        self, circuit: Circuit, start: Callable[[Register], Bit], undefined: Callable[[], Bit] = lambda: X
-    ) -> Behaviour:
-        return behave(Logic(self.aig, undefined), circuit, self._inputs, self._next_clocks, self._started, start)
 
     def stuck(self) -> dict[str, bool]:
         """The reference's variables that still hold an x in the best of many random runs.
@@ -195,7 +207,7 @@ class Miter:
             yield values
 
 
-def _initial(register: Register) -> Bit:
+def initial(register: Register) -> Bit:
     return {"0": ZERO, "1": ONE, "x": X}[register.initial]
 
 

@@ -1,13 +1,25 @@
 """A design and its reference under one set of parameters, ready to be simulated and proved."""
 
 import time
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
+from copy import copy
 from functools import cached_property
+from itertools import islice, tee
 
 from gatewright.checks.compare import legal
 from gatewright.checks.compare.aig import Unmodelled
-from gatewright.checks.compare.bench import Monitor, Response, Setup, Subject, alone, differing, expect, legalise
+from gatewright.checks.compare.bench import (
+    Monitor,
+    Response,
+    Setup,
+    Subject,
+    alone,
+    differing,
+    expect,
+    legalise,
+    respond,
+)
 from gatewright.checks.compare.circuit import Circuit
 from gatewright.checks.compare.drive import find_drive, pins
 from gatewright.checks.compare.miter import Circuits, Miter, PowerUp
@@ -66,14 +78,14 @@ class Pair:
                     self._monitor = self._monitor._replace(text=lower(code, [Use(legal.TOP, {})], limits))
             except (Unmodelled, NotLoweredError) as error:
                 raise InputError(f"--assume: {error}") from None
-        self._circuits = Circuits(circuit, references, watcher)
+        self.circuits = Circuits(circuit, references, watcher)
         if self._monitor and (prover := self.prover(with_design=False)):
             if (example := prover.legal_row()) is None:
                 raise InputError("no inputs obey all the rules given for them, so there is nothing to compare")
             self._monitor = Monitor(self._monitor.text, self._monitor.rules, example)
 
     def prover(self, *, allow_undefined: bool = False, with_design: bool = True) -> Prover | None:
-        circuits = self._circuits if with_design else self._circuits._replace(design=None)
+        circuits = self.circuits if with_design else self.circuits._replace(design=None)
         if not circuits.references or (with_design and not circuits.design):
             return None
         try:
@@ -84,10 +96,10 @@ class Pair:
 
     def spread_dont_cares(self) -> bool:
         """Let later provers follow each written x as far as a simulator does. False if that changes nothing."""
-        if len(self._circuits.references) > 1 and not self._circuits.unfilled:
+        if len(self.circuits.references) > 1 and not self.circuits.unfilled:
             with suppress(Unmodelled):
                 unfilled = unfilled_circuit(self.reference, self.drive.ports, self.limits)
-                self._circuits = self._circuits._replace(unfilled=unfilled)
+                self.circuits = self.circuits._replace(unfilled=unfilled)
                 return True
         return False
 
@@ -99,7 +111,7 @@ class Pair:
     @property
     def size(self) -> int:
         """Roughly what one step costs a simulator."""
-        circuits = [*filter(None, [self._circuits.design]), *self._circuits.references[:1]]
+        circuits = [*filter(None, [self.circuits.design]), *self.circuits.references[:1]]
         return len(self.drive.places) + (sum(len(each.gates) for each in circuits) or _USUAL_SIZE)
 
     @property
@@ -107,7 +119,7 @@ class Pair:
         """Whether logic drives a clock, an asynchronous reset or the enable of a latch."""
         return any(
             circuit.source(net, inverters=True)[0] not in circuit.inputs
-            for circuit in filter(None, [self._circuits.design, *self._circuits.references])
+            for circuit in filter(None, [self.circuits.design, *self.circuits.references])
             for register in circuit.registers
             for net in (register.clock, register.load)
             if isinstance(net, int)
@@ -116,16 +128,24 @@ class Pair:
     @cached_property
     def doubts(self) -> list[Diagnostic]:
         """Why a proof about the circuits might not hold for the sources."""
-        circuits = filter(None, [self._circuits.design, *self._circuits.references])
+        circuits = filter(None, [self.circuits.design, *self.circuits.references])
         synchronous = not self.can_glitch and all(r.clock is not None for each in circuits for r in each.registers)
         sides = ((self.design, self.reference), (self.reference, self.design))
         return [each for subject, other in sides for each in doubts(subject, other, synchronous=synchronous)]
 
+    def beside(self, design: Subject, circuit: Circuit) -> "Pair":
+        """The same reference and inputs, with another design."""
+        other = copy(self)
+        other.design, other.circuits = design, self.circuits._replace(design=circuit)
+        vars(other).pop("doubts", None)
+        return other
+
     def simulate(self, rows: Sequence[int]) -> Trial:
         """Run both on `rows`, once these are made legal."""
-        return self.run(
-            legalise(self.reference, self.drive, rows, self._monitor, self.limits) if self._monitor else rows
-        )
+        return self.run(self.legalised(rows))
+
+    def legalised(self, rows: Sequence[int]) -> Sequence[int]:
+        return legalise(self.reference, self.drive, rows, self._monitor, self.limits) if self._monitor else rows
 
     def run(self, rows: Sequence[int], power_up: PowerUp | None = None) -> Trial:
         """Simulate both. The witness, if there is one, ends at the first difference.
@@ -134,20 +154,33 @@ class Pair:
         """
         starts, zeros = {}, {}
         if power_up is not None:
-            registers = self._circuits.references[0].registers
+            registers = self.circuits.references[0].registers
             zeros = register_values(self.reference, {(r.variable, r.place): 0 for r in registers if r.initial == "x"})
             starts = register_values(self.design, power_up)
         expected = expect(self.reference, self.drive, rows, self._monitor, self.limits, zeros)
         actual = alone(self.design, self.drive, rows, self.limits, Setup(power_up=starts))
-        suspects = [step for step in range(len(expected.rows)) if differing(actual.rows, expected.rows, step)]
+        witness = self._witness(rows, actual, expected, self.meant(rows, expected.rows), starts)
+        return Trial(rows, actual, expected, witness)
+
+    def expose(self, designs: Sequence[Subject], rows: Sequence[int]) -> list[Witness | None]:
+        """A witness for each of these designs that `rows` tell from the reference. They share one run."""
+        expected = expect(self.reference, self.drive, rows, self._monitor, self.limits, {})
+        responses = respond(designs, self.drive, rows, self.limits)
+        meant = tee(self.meant(rows, expected.rows), len(designs))
+        return [self._witness(rows, got, expected, wanted, {}) for got, wanted in zip(responses, meant, strict=True)]
+
+    def _witness(
+        self, rows: Sequence[int], actual: Response, expected: Response, meant: Iterable[str], starts: dict[str, str]
+    ) -> Witness | None:
+        """`meant` is slow to work out, so it is read no further than the last step that looks wrong."""
+        suspects = (step for step in reversed(range(len(expected.rows))) if differing(actual.rows, expected.rows, step))
         wanted: list[str] = []
-        for step, row in enumerate(self.meant(rows, expected.rows[: max(suspects, default=-1) + 1])):
+        for step, row in enumerate(islice(meant, next(suspects, -1) + 1)):
             wanted.append(row)
             if places := differing(actual.rows, wanted, step):
                 names = tuple(dict.fromkeys(pins(self.drive.outputs)[place][0] for place in places))
-                witness = Witness(tuple(steps(self.drive, rows, actual.rows, wanted)), names, starts)
-                return Trial(rows, actual, expected, witness)
-        return Trial(rows, actual, expected, None)
+                return Witness(tuple(steps(self.drive, rows, actual.rows, wanted)), names, starts)
+        return None
 
     def undefined(self, trial: Trial) -> list[tuple[str, bool]]:
         """Outputs that end as an x which neither the author nor power-up explains, and whether the design's do too."""
@@ -157,18 +190,17 @@ class Pair:
         last = zip(pins(self.drive.outputs), mask, trial.expected.rows[-1], trial.actual.rows[-1], strict=True)
         return [(name, got == wanted) for (name, _), compared, wanted, got in last if compared and wanted in "xz"]
 
-    def meant(self, rows: Sequence[int], expected: Sequence[str]) -> Iterable[str]:
+    def meant(self, rows: Sequence[int], expected: Sequence[str]) -> Iterator[str]:
         """With an x for all that is not compared: a simulator takes `if (x)` as false, and so hides some of them."""
         if not expected or not self._reference_alone:
-            return expected
-        return (
-            "".join(bit if compared else "x" for bit, compared in zip(row, mask, strict=True))
-            for row, mask in zip(expected, self._reference_alone.masks(rows), strict=False)
-        )
+            yield from expected
+            return
+        for row, mask in zip(expected, self._reference_alone.masks(rows), strict=False):
+            yield "".join(bit if compared else "x" for bit, compared in zip(row, mask, strict=True))
 
     @cached_property
     def _reference_alone(self) -> Miter | None:
         try:
-            return Miter(Circuits(None, self._circuits.references), self.drive) if self._circuits.references else None
+            return Miter(Circuits(None, self.circuits.references), self.drive) if self.circuits.references else None
         except Unmodelled:
             return None

@@ -39,6 +39,7 @@ class Prover:
     def __init__(self, circuits: Circuits, drive: Drive, limits: Limits, *, allow_undefined: bool = False) -> None:
         self._circuits, self._drive, self._limits = circuits, drive, limits
         self._miter = Miter(circuits, drive, allow_undefined=allow_undefined)
+        self._deadline, self._used = time.monotonic() + limits.seconds, 0.0  # by the clock, and ABC's CPU time
         self.allows_undefined = allow_undefined
         self.stuck: dict[str, bool] = {}  # as `Miter.stuck` gives it
         self.starts_equal = False  # whether a proof needs registers of the two sides to start equal
@@ -50,20 +51,20 @@ class Prover:
         return self.shortest(_GLANCE_DEPTH, _GLANCE_CONFLICTS) or Finding(Outcome.UNDECIDED)
 
     def decide(self, seconds: float) -> Finding:
-        deadline = time.monotonic() + seconds
+        most = self._used + seconds
         exact = self._miter
         outcome = Outcome.UNINITIALISED
         if miter := self._without_lasting_x:
             outcome, frames = Outcome.EQUAL, list[Frame]()
             if seconds <= _SEARCH_SECONDS or not self._equal_once_filled(miter):
-                outcome, frames = self._reach(miter.aig, miter.differs, deadline - time.monotonic())
+                outcome, frames = self._reach(miter.aig, miter.differs, most - self._used)
             if outcome is Outcome.EQUAL:
-                race, _ = self._reach(miter.aig, miter.race, deadline - time.monotonic())
+                race, _ = self._reach(miter.aig, miter.race, most - self._used)
                 return Finding(Outcome.RACE if race is Outcome.DIFFERENT else race)
             if outcome is Outcome.UNDECIDED:
                 return Finding(outcome)
         if miter is not exact:  # what shows only from equal power-up values is no difference
-            outcome, frames = self._reach(exact.aig, exact.differs, deadline - time.monotonic())
+            outcome, frames = self._reach(exact.aig, exact.differs, most - self._used)
             if outcome is not Outcome.DIFFERENT:
                 return Finding(Outcome.UNINITIALISED)
         if len(frames) != 1 and (found := self.shortest(len(frames) or _ANY_DEPTH)):
@@ -114,8 +115,9 @@ class Prover:
         if target in (FALSE, TRUE):
             return (Outcome.DIFFERENT, [{}]) if target == TRUE else (Outcome.EQUAL, [])
         cone = aig.cone([target])
-        limits = replace(self._limits, seconds=min(max(seconds, 0.1), self._limits.seconds))
-        answer = abc.solve(cone.aiger(), limits, depth=depth, conflicts=conflicts)
+        limits = replace(self._limits, seconds=max(self._deadline - time.monotonic(), 0.1))
+        answer = abc.solve(cone.aiger(), limits, max(seconds, 0.1), depth=depth, conflicts=conflicts)
+        self._used += answer.seconds
         frames: list[Frame] = [dict(zip(cone.inputs, map(int, bits), strict=False)) for bits in answer.run]
         if answer.reachable is None:
             return Outcome.UNDECIDED, []

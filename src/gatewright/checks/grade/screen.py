@@ -1,27 +1,19 @@
 """Expose most survivors cheaply, on shared random inputs, so that only the rest need a solver."""
 
-from collections.abc import Sequence
-from copy import copy
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
 
 from msgspec import json
 
-from gatewright.checks.base import Check
-from gatewright.checks.compare import legal
-from gatewright.checks.compare.bench import Subject, differing, respond
+from gatewright.checks.compare.bench import Subject
+from gatewright.checks.compare.drive import Drive
 from gatewright.checks.compare.pair import Pair
 from gatewright.checks.compare.stimulus import stimulus
 from gatewright.checks.compare.witness import Witness
-from gatewright.checks.netlist import specialised
-from gatewright.core.contract import InputRules, Parameters
-from gatewright.core.errors import InputError
-from gatewright.core.evidence import Evidence, Figure, Limits, Status
+from gatewright.checks.grade.edited import EditedCopies
+from gatewright.core.evidence import Evidence, Figure, Status
 from gatewright.core.record import Record, replace
-from gatewright.core.source import Code
-from gatewright.hdl.interface import describe, interface
-from gatewright.hdl.rewrite import Edit, rewrite
-from gatewright.hdl.unit import DESIGN, REFERENCE
-from gatewright.tools import icarus, yosys
-from gatewright.tools.install import Package
+from gatewright.hdl.interface import describe
 
 SIZE = "size"  # a figure: what one step of this design costs
 
@@ -39,37 +31,20 @@ class Trace(Record, frozen=True):
     testbench: str
 
 
-class Screen(Check, frozen=True):
+class Screen(EditedCopies, frozen=True):
     """It proves nothing: an edit with no trace may still be a fault."""
 
     stage = "screen"
 
-    design: Code
-    top: str
-    parameters: Parameters
-    rules: InputRules
-    edits: tuple[Edit, ...]
     seed: int = 0
 
-    def packages(self) -> tuple[Package, ...]:
-        return (icarus.PACKAGE, yosys.PACKAGE)
-
-    def run(self, limits: Limits) -> Evidence:
-        wanted = interface(self.design.text, self.top, self.parameters)
-        if wanted is None or not all(port.width for port in wanted.ports):
-            return self.evidence(Status.PASS, "these ports cannot be driven")
-        clean = self._subject(self.design.text, REFERENCE)
-        try:
-            legal.validate(self.rules, wanted)
-            pair = Pair(clean, clean, wanted, self.rules, limits)
-        except InputError as error:
-            return self.evidence(Status.ERROR, str(error))
-        pending = {n: self._subject(rewrite(self.design.text, [edit]), DESIGN) for n, edit in enumerate(self.edits)}
+    def examine(self, pair: Pair, copies: dict[int, Subject]) -> Evidence:
         traces: dict[int, Trace] = {}
         for number, steps in enumerate(_RUNS):
+            pending = {n: each for n, each in copies.items() if n not in traces}
             if pending and pair.drive.outputs and (not number or steps * pair.size <= _WORK):
-                traces |= self._expose(pair, pending, stimulus(pair.drive, self.seed + number, steps))
-                pending = {n: each for n, each in pending.items() if n not in traces}
+                rows = pair.legalised(stimulus(pair.drive, self.seed + number, steps))
+                traces |= {n: self._trace(each, pair) for n, each in _short_witnesses(pair, pending, rows).items()}
         return self.evidence(
             Status.PASS if pair.limits.seconds > 1 else Status.UNKNOWN,
             f"random inputs exposed {len(traces)} of {len(self.edits)} edits",
@@ -77,22 +52,8 @@ class Screen(Check, frozen=True):
             artifacts={_TRACES: json.encode(traces).decode()},
         )
 
-    def _subject(self, text: str, file: str) -> Subject:
-        return Subject(replace(self.design, text=specialised(text, self.top, self.parameters)), self.top, file)
-
-    def _expose(self, pair: Pair, mutants: dict[int, Subject], rows: Sequence[int]) -> dict[int, Trace]:
-        clean, traces = pair.simulate(rows), {}
-        responses = respond(list(mutants.values()), pair.drive, clean.rows, pair.limits)
-        for (number, mutant), response in zip(mutants.items(), responses, strict=True):
-            steps = (step for step in range(len(response.rows)) if differing(response.rows, clean.expected.rows, step))
-            if response.rows != clean.expected.rows and (step := next(steps, None)) is not None:
-                apart = copy(pair)  # its circuits are the clean design's, and only the reference's are used
-                apart.design = mutant
-                if witness := _witness(apart, clean.rows[: step + 1]):
-                    traces[number] = self._trace(replace(witness, parameters=self.parameters), pair)
-        return traces
-
     def _trace(self, witness: Witness, pair: Pair) -> Trace:
+        witness = replace(witness, parameters=self.parameters)
         sentence = witness.sentence() + f" (with {describe(self.parameters)})" * bool(self.parameters)
         return Trace(sentence, tuple(witness.table()), witness.waveform(), witness.testbench(pair.drive, self.top))
 
@@ -107,11 +68,25 @@ def trace_in(compared: Evidence) -> Trace:
     return Trace(compared.summary, compared.excerpt, *(compared.artifacts[f"witness.{end}"] for end in ("vcd", "sv")))
 
 
-def _witness(pair: Pair, rows: Sequence[int]) -> Witness | None:
+def _short_witnesses(pair: Pair, copies: Mapping[int, Subject], rows: Sequence[int]) -> dict[int, Witness]:
     """What came before the last reset is left out, if the difference shows without it."""
-    drive = pair.drive
+    found = _witnesses(pair, copies, rows)
+    later = defaultdict[int, list[int]](list)
+    for number, witness in found.items():
+        if start := _fresh_start(pair.drive, rows[: len(witness.steps)]):
+            later[start].append(number)
+    for start, numbers in later.items():
+        end = max(len(found[number].steps) for number in numbers)
+        found |= _witnesses(pair, {number: copies[number] for number in numbers}, rows[start:end])
+    return found
+
+
+def _witnesses(pair: Pair, copies: Mapping[int, Subject], rows: Sequence[int]) -> dict[int, Witness]:
+    return {number: each for number, each in zip(copies, pair.expose([*copies.values()], rows), strict=True) if each}
+
+
+def _fresh_start(drive: Drive, rows: Sequence[int]) -> int:
     resets = drive.mask(*(each.name for each in drive.resets))
     asserted = drive.mask(*(each.name for each in drive.resets if each.active_high))
     fresh = (at for at in range(len(rows) - 2, 0, -1) if rows[at] & (resets | drive.clock_mask) == asserted)
-    start = next(fresh, 0) if resets or not drive.clocks else 0
-    return (pair.run(rows[start:]).witness if start else None) or pair.run(rows).witness
+    return next(fresh, 0) if resets or not drive.clocks else 0
