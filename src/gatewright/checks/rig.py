@@ -38,21 +38,17 @@ class Rig:
         oracle, signal = self._bench.oracle, self._bench.rules.failure_signal
         prelude = render("checks/templates/rig.sv.j2", rig=_RIG, marks=len(find_marks(oracle)))
         text = prelude + activate(assemble(design, marked(oracle, _RIG), signal))
-        built = icarus.compile_text(self._folder, text, [*outline(oracle).roots, MONITOR, _RIG], limits)
+        text += render("checks/templates/timer.sv.j2", rig=_RIG)
+        tops = [*outline(oracle).roots, MONITOR, _RIG, f"{_RIG}_timer"]
+        built = icarus.compile_text(self._folder, text, tops, limits)
         if not built.ok:
             raise NotBuiltError(built.output)
 
     def run(self, limits: Limits, *plusargs: str, seed: int = 0, survey: bool = False, hasty: bool = False) -> Outcome:
         """A `hasty` run ends at the testbench's first failure. Raises NotBuiltError if the program does not load."""
-        for name, content in self._bench.data.items():  # an earlier run may have written to them
-            (self._folder / name).write_bytes(content)
         given = [*plusargs, *[f"seed={seed}", f"SEED={seed}"] * bool(seed)]
         given += [f"{_RIG}_survey"] * survey + [f"{_RIG}_hasty"] * hasty
-        done = icarus.simulate(self._folder, limits, plusargs=given)
-        if done.code > 0 and not done.limit and MONITOR not in done.output:
-            raise NotBuiltError(done.output)
-        notes = [(kind, int(number), int(tick)) for kind, number, tick in _NOTE.findall(done.output)]
-        done = replace(done, output=_NOTE.sub("", done.output))
+        done, notes = self._simulate(limits, given)
         trial = read_trial(done, self._folder, self._bench, self._wiring)
         verdict = trial.verdict
         if any(kind == "stopped" for kind, _, _ in notes):
@@ -64,10 +60,28 @@ class Rig:
             marks.setdefault(number, []).append(tick)
         return Outcome(verdict, trial.ending, next((tick for kind, _, tick in notes if kind == "end"), None), marks)
 
+    def outlasts(self, limits: Limits, ending: Ending) -> bool:
+        """Whether a run gets past the time of that one's `ending` with no sign of a failure. It goes no further."""
+        done, notes = self._simulate(limits, [f"{_RIG}_until={ending.time}", f"{_RIG}_hasty"])
+        if not any(kind == "outlasted" for kind, _, _ in notes):
+            return False
+        reached = read_trial(done, self._folder, self._bench, self._wiring).ending
+        return bool(reached and not reached.complained) and self._settled(done, reached).status is not Status.FAIL
+
     def design_log(self) -> str:
         """All that the design printed in the last run."""
         path = self._folder / DESIGN_LOG
         return path.read_text(errors="replace") if path.is_file() else ""
+
+    def _simulate(self, limits: Limits, plusargs: list[str]) -> tuple[Completed, list[tuple[str, int, int]]]:
+        """The run, with the rig's own notes taken out of its output."""
+        for name, content in self._bench.data.items():  # an earlier run may have written to them
+            (self._folder / name).write_bytes(content)
+        done = icarus.simulate(self._folder, limits, plusargs=plusargs)
+        if done.code > 0 and not done.limit and MONITOR not in done.output:
+            raise NotBuiltError(done.output)
+        notes = [(kind, int(number), int(tick)) for kind, number, tick in _NOTE.findall(done.output)]
+        return replace(done, output=_NOTE.sub("", done.output)), notes
 
     def _settled(self, done: Completed, ending: Ending | None) -> Verdict:
         """The verdict on a stopped run: a failure only if no way of going on could have undone it."""

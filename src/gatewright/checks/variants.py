@@ -69,9 +69,12 @@ class _Runs:
     def _left(self) -> Limits:
         return replace(self._limits, seconds=max(self._deadline - time.monotonic(), 0.001))
 
+    @property
+    def _patient(self) -> Limits:
+        return replace(self._limits, seconds=min(self._left.seconds, self._patience))
+
     def _run(self, *plusargs: str) -> Outcome:
-        limits = self._left
-        return self._rig.run(replace(limits, seconds=min(limits.seconds, self._patience)), *plusargs, hasty=True)
+        return self._rig.run(self._patient, *plusargs, hasty=True)
 
     def together(self, edits: Mapping[int, Edit]) -> dict[int, Outcome]:
         """The outcomes of those edits that can share a program."""
@@ -84,10 +87,17 @@ class _Runs:
             entries = list(edits.items())
             return self.together(dict(entries[: len(entries) // 2])) | self.together(dict(entries[len(entries) // 2 :]))
         # Selecting takes delta cycles, which can upset a testbench that has a race. Then nothing would pass here.
-        if any(map(_passes, found.values())):
+        if any(map(_passes, found.values())) or self._unedited_outlasts(list(found.values())):
             return found
         control = self._run()
         return found if _passes(control) or _alike(control, self.alone(Edit(0, 0, ""))) else {}
+
+    def _unedited_outlasts(self, outcomes: Sequence[Outcome]) -> bool:
+        """Whether a check failed in each run, and none fails as early with no edit. That takes only part of a run."""
+        endings = [each.ending for each in outcomes if each.ending and each.ending.complained]
+        if len(endings) < len(outcomes):
+            return False
+        return self._rig.outlasts(self._patient, max(endings, key=lambda each: each.time))
 
     def alone(self, edit: Edit) -> Outcome:
         try:
