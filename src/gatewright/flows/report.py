@@ -1,19 +1,23 @@
 """`report`: one self-contained HTML page for a run."""
 
-from contextlib import closing
+from contextlib import closing, suppress
 from pathlib import Path
 from typing import Any, Unpack
 
 from msgspec import json
 
-from gatewright.core.errors import InputError
-from gatewright.core.evidence import Result, Status
+from gatewright.checks.checker import Checker
+from gatewright.core.contract import Candidate, Contract
+from gatewright.core.errors import GatewrightError, InputError
+from gatewright.core.evidence import Cause, Result, Status
 from gatewright.core.ledger import Ledger
 from gatewright.core.record import replace
 from gatewright.core.run import R, Run
 from gatewright.core.settings import Options, load_settings
+from gatewright.flows.assess import Assessment, Assessor
 from gatewright.flows.runs import LATEST, runs
 from gatewright.reports.page import FILE_NAME, page
+from gatewright.reports.story import design_of
 
 
 class ReportResult(Result, frozen=True, kw_only=True):
@@ -43,7 +47,23 @@ def with_report(run: Run, result: R) -> R:
 
 
 def _page(run: Run, result: dict[str, Any]) -> str:
-    return page(run.ledger, next(entry for entry in run.ledger.runs() if entry.id == run.id), result)
+    entry = next(each for each in run.ledger.runs() if each.id == run.id)
+    if result and "suspects" not in result and not run.recorded("diagnosis", dict[str, Any]):
+        with suppress(GatewrightError):  # the page is whole without it
+            _trace_failure(run, design_of(run.ledger, entry))
+    return page(run.ledger, entry, result)
+
+
+def _trace_failure(run: Run, design: Candidate) -> None:
+    """A check records no waveform, to be quick. Included files may have changed since, so it must fail as it did."""
+    own = (found for found in run.recorded("assessment", Assessment) if found.candidate == design.digest)
+    failure = next((each for found in own for each in found.evidence if each.cause is Cause.MISMATCH), None)
+    if failure:
+        from gatewright.flows.trace import diagnose  # slow to import, and a build that passes has no use for it
+
+        assessor = Assessor(Checker(run), run.recorded("contract", Contract)[-1], design.sources)
+        if assessor.decide(design).summary == failure.summary:
+            run.record("diagnosis", diagnose(assessor, design))
 
 
 def _write(path: Path, text: str) -> str:

@@ -1,16 +1,15 @@
 """Source text as coloured lines with notes beside them, and differences between texts."""
 
-import os
 import re
 from collections.abc import Iterator, Mapping, Sequence
 from difflib import unified_diff
-from itertools import groupby
+from itertools import groupby, pairwise, takewhile
 from typing import NamedTuple
 
 from gatewright.core.source import Source
 from gatewright.hdl.lex import tokens
 
-_FOLD_FROM = 150  # lines; in a longer file with notes, the stretches without any are folded
+_FOLD_FROM = 60  # lines; in a longer file with notes, the stretches without any are folded
 _AROUND = 4
 MOST_LINES = 3000  # in a longer stretch or diff, the rest is left out
 _LONGEST_COLOURED = 1 << 20
@@ -82,7 +81,7 @@ def diff_between(old: Sequence[Source], new: Sequence[Source]) -> str:
 def changes(diff: str) -> list[Change]:
     """The rows of a unified diff. Where lines were replaced one for one, the part that differs is marked."""
     blocks = [list(same) for _, same in groupby(_rows(diff), key=lambda row: row.kind)]
-    for removed, added in zip(blocks, blocks[1:], strict=False):
+    for removed, added in pairwise(blocks):
         if (removed[0].kind, added[0].kind) == ("del", "add") and len(removed) == len(added):
             for index, (old, new) in enumerate(zip(removed, added, strict=True)):
                 before, after = marked(old.spans[0][1], new.spans[0][1])
@@ -93,14 +92,24 @@ def changes(diff: str) -> list[Change]:
 def marked(before: str, after: str) -> tuple[list[Span], list[Span]]:
     """Both lines, with the words between their common start and their common end marked."""
     old, new = (re.findall(r"\w+|[<>=!&|~^]+|.", text, re.DOTALL) for text in (before, after))
-    start = len(os.path.commonprefix([old, new]))
-    end = len(os.path.commonprefix([old[start:][::-1], new[start:][::-1]]))
+    start = _common(old, new)
+    end = _common(old[start:][::-1], new[start:][::-1])
 
     def spans(words: list[str]) -> list[Span]:
         stop = len(words) - end
         return [("", "".join(words[:start])), ("m", "".join(words[start:stop])), ("", "".join(words[stop:]))]
 
     return spans(old), spans(new)
+
+
+def edited(before: str, after: str) -> list[Span]:
+    """One line for both: the new one or, if words were only removed, the old one with those struck out."""
+    old, new = marked(before, after)
+    return new if new[1][1] else [old[0], ("m gone", old[1][1]), old[2]]
+
+
+def _common(one: Sequence[str], other: Sequence[str]) -> int:
+    return sum(takewhile(bool, map(str.__eq__, one, other)))
 
 
 def _rows(diff: str) -> Iterator[Change]:

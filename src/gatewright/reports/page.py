@@ -13,7 +13,6 @@ from gatewright.core.templates import render
 from gatewright.core.version import __version__
 from gatewright.reports import listing, plot, tables, waves
 from gatewright.reports.listing import Note
-from gatewright.reports.parts import Parts
 from gatewright.reports.story import Story, read_story
 
 FILE_NAME = "report.html"
@@ -38,10 +37,10 @@ def page(ledger: Ledger, entry: RunEntry, result: dict[str, Any]) -> str:
         version=__version__,
         tiles=list(_tiles(story)),
         terms=list(_terms(story.contract)),
-        notes=_notes(parts),
+        notes=_notes(story),
         traced=traced,
         reasoning="\n\n".join(told) if traced else parts.text,
-        plotted=plot.plot(parts.before, parts.after) if parts.before and parts.after else None,
+        plotted=parts.before and parts.after and plot.plot(parts.before, parts.after, parts.points, parts.recipes),
         listing=listing,
         waves=waves,
         plot=plot,
@@ -62,8 +61,8 @@ def _tiles(story: Story) -> Iterator[Tile]:
     if parts.score is not None:
         yield Tile(f"{parts.score:.0%}", "of faults noticed")
     if parts.mutants.get("total"):
-        yield Tile(str(parts.mutants.get("survived", 0)), f"survivors of {parts.mutants['total']} mutants")
-    if parts.suspects:
+        yield Tile(str(parts.mutants.get("survived", 0)), f"of {parts.mutants['total']} mutants survived")
+    if parts.suspects and not parts.diff:
         yield Tile(f"line {parts.suspects[0].line}", "first suspect")
     if parts.confidence is not None:
         yield Tile(f"{parts.confidence:.0%}", "confidence")
@@ -83,18 +82,19 @@ def _tiles(story: Story) -> Iterator[Tile]:
         yield Tile(f"{'~' * parts.usage.estimated}{tokens:,}", "recorded tokens" if parts.usage.recorded else "tokens")
 
 
-def _notes(parts: Parts) -> dict[str, dict[int, list[Note]]]:
+def _notes(story: Story) -> dict[str, dict[int, list[Note]]]:
     """By file and line."""
+    parts = story.parts
     notes: dict[str, dict[int, list[Note]]] = defaultdict(lambda: defaultdict(list))
     for rank, suspect in enumerate(parts.suspects[:_NOTED_SUSPECTS], 1):
         note = Note("suspect" if rank > 1 else "suspect first", f"suspect {rank}", f"score {suspect.score:.2f}")
         notes[suspect.file][suspect.line].append(note)
-    # After a change, the evidence is about the new text, and the listing is of the old.
-    for found in (found for each in parts.evidence if not parts.diff for found in each.diagnostics):
+    # Beside the text from before a change, the evidence on the new text would have the wrong lines.
+    for found in (found for each in parts.evidence if not story.is_outdated for found in each.diagnostics):
         if found.file and found.line:
             notes[found.file][found.line].append(Note(found.severity, found.severity, found.message))
     for number, mutant in enumerate((*parts.survivors, *parts.unresolved)):
-        code = listing.marked(mutant.before, mutant.after)[1]
+        code = listing.edited(mutant.before, mutant.after)
         label = "waived" if mutant.waived else mutant.fate
         notes[mutant.file][mutant.line].append(Note("mutant", label, code=code, link=f"mutant-{number}"))
     return dict(notes)

@@ -54,6 +54,10 @@ class Alternative(Record, frozen=True):
 class Point(Record, frozen=True):
     area: float
     delay: float
+    name: str = ""
+    area_unit: str = ""
+    delay_unit: str = ""
+    critical_path: str | None = None
 
 
 class Parts(Record, frozen=True):
@@ -79,12 +83,15 @@ class Parts(Record, frozen=True):
     questions: tuple[Question, ...] = ()
     before: Point | None = None
     after: Point | None = None
+    points: tuple[Point, ...] = ()
+    recipes: tuple[Point, ...] = ()
 
 
 def split(result: dict[str, Any]) -> tuple[Parts, dict[str, Any]]:
     """The parts, and the rest. A field of another shape than expected is in the rest, so any result can be shown."""
-    inner = result.get("grade")
-    rest = {**inner, **result, "grade": None} if isinstance(inner, dict) else dict(result)
+    rest = dict(result)
+    if isinstance(rest.get("grade"), dict):  # that of a written testbench
+        rest = {name: value for name, value in rest.pop("grade").items() if name in Parts.__struct_fields__} | rest
     known = {}
     for field in msgspec.structs.fields(Parts):
         with suppress(KeyError, msgspec.ValidationError):

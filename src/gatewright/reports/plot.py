@@ -21,6 +21,7 @@ class Plot(NamedTuple):
     before: Dot
     after: Dot
     others: list[Dot]
+    recipes: list[Dot]
     front: list[Dot]  # those that no other point beats in both, from the smallest
 
 
@@ -42,13 +43,14 @@ class _Axis:
         return [(self.at(value), f"{value:,.10g}") for value in values]
 
 
-def plot(before: Point, after: Point, others: Sequence[Point] = ()) -> Plot:
-    points = sorted({before, after, *others}, key=lambda each: (each.area, each.delay))
+def plot(before: Point, after: Point, others: Sequence[Point] = (), recipes: Sequence[Point] = ()) -> Plot:
+    """`recipes` are other ways to synthesise one version, so they are no part of the front."""
+    points = [before, after, *others, *recipes]
     areas, delays = _Axis([p.area for p in points], LEFT, RIGHT), _Axis([p.delay for p in points], BOTTOM, TOP)
     dots = {each: Dot(areas.at(each.area), delays.at(each.delay), each) for each in points}
     front: list[Dot] = []
-    for point, dot in dots.items():
+    for point in sorted([before, after, *others], key=lambda each: (each.area, each.delay)):
         if not front or point.delay < front[-1].point.delay:
-            front.append(dot)
-    rest = [dot for point, dot in dots.items() if point not in (before, after)]
-    return Plot(areas.ticks(), delays.ticks(), dots[before], dots[after], rest, front)
+            front.append(dots[point])
+    versions, alternatives = ([dots[point] for point in group] for group in (others, recipes))
+    return Plot(areas.ticks(), delays.ticks(), dots[before], dots[after], versions, alternatives, front)

@@ -13,6 +13,8 @@ from gatewright.models.exchange import Reply, Usage
 from gatewright.reports.parts import Parts, split
 
 _SAID_ELSEWHERE = ("run", "out", "report", "witness")
+_CHECK_THE_INPUT_FIRST = ("check", "equiv", "trace", "fix", "figures")
+_OF_A_DIAGNOSIS = {"suspects", "unit", "text"}
 
 
 class _Step(Record, frozen=True):
@@ -42,20 +44,26 @@ class Story(Record, frozen=True):
     rest: dict[str, Any]  # what else the result holds
     contract: Contract
     sources: tuple[Source, ...]  # those that the result's lines refer to
+    is_outdated: bool  # they are from before the result's change
     witness: Witness | None  # on which they differ from the reference
     versions: tuple[Version, ...]
     roles: dict[str, Usage]
 
 
+def design_of(ledger: Ledger, entry: RunEntry) -> Candidate:
+    """The one that the run is about. It has no sources for a run over many tasks."""
+    given = ledger.events(entry.id, "candidate", Candidate) if entry.command in _CHECK_THE_INPUT_FIRST else []
+    return next(iter(ledger.events(entry.id, "design", Candidate)[-1:] or given), Candidate(()))
+
+
 def read_story(ledger: Ledger, entry: RunEntry, result: dict[str, Any]) -> Story:
-    """The design is the last that the run has named as such, or else the first that it checked."""
-    parts, rest = split(result)
-    checked = ledger.events(entry.id, "candidate", Candidate)
-    candidates = {each.digest: each for each in reversed(checked)}
-    design = next(iter([*reversed(ledger.events(entry.id, "design", Candidate)), *checked]), Candidate(()))
+    diagnosis = next(iter(ledger.events(entry.id, "diagnosis", dict[str, Any])), {})
+    parts, rest = split({name: diagnosis[name] for name in diagnosis.keys() & _OF_A_DIAGNOSIS} | result)
+    candidates = {each.digest: each for each in reversed(ledger.events(entry.id, "candidate", Candidate))}
+    design = design_of(ledger, entry)
     witnesses = {
         each.candidate: witness
-        for each in ledger.events(entry.id, "assessment", _Assessment)
+        for each in reversed(ledger.events(entry.id, "assessment", _Assessment))
         for witness in map(witness_of, each.evidence)
         if witness
     }
@@ -67,6 +75,7 @@ def read_story(ledger: Ledger, entry: RunEntry, result: dict[str, Any]) -> Story
         return Version(step, candidate.sources, parent.sources, witness, step.candidate == design.digest)
 
     steps = {step.position: step for step in ledger.events(entry.id, "step", _Step)}  # a resumed run repeats them
+    contracts = ledger.events(entry.id, "contract", Contract)
     replies = ledger.events(entry.id, "reply", Reply)
     return Story(
         entry,
@@ -76,10 +85,16 @@ def read_story(ledger: Ledger, entry: RunEntry, result: dict[str, Any]) -> Story
             for name, value in rest.items()
             if name not in _SAID_ELSEWHERE and value not in (None, "", [], {})
         },
-        next(reversed(ledger.events(entry.id, "contract", Contract)), Contract()),
+        contracts[-1]
+        if len({each.digest for each in contracts}) == 1 or (contracts and design.sources)
+        else Contract(),
         design.sources,
+        bool(parts.diff) and not ledger.events(entry.id, "design", Candidate),
         witnesses.get(design.digest),
-        tuple(version(steps[at]) for at in sorted(steps, key=lambda at: [part.zfill(8) for part in at.split(".")])),
+        tuple(
+            version(steps[at])
+            for at in sorted(steps, key=lambda at: (not at[:1].isdigit(), [part.zfill(8) for part in at.split(".")]))
+        ),
         {
             role: Usage.of(model, [each for each in replies if each.role == role])
             for role, model in sorted({each.role: each.model for each in replies}.items())

@@ -31,7 +31,7 @@ def as_text(value: Any) -> str:
         case bool():
             return "yes" if value else "no"
         case float():
-            return f"{value:,.0f}" if abs(value) >= 1e4 else f"{value:.4g}"
+            return f"{value:,.0f}" if abs(value) >= 1e4 else f"{value:.5g}"
         case dict():
             return "; ".join(f"{name}: {text}" for name, each in value.items() if (text := as_text(each)))
         case list() | tuple():

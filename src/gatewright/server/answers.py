@@ -11,6 +11,7 @@ if TYPE_CHECKING:
     from gatewright.flows.equiv import EquivResult
     from gatewright.flows.fix import FixResult
     from gatewright.flows.grade import GradeResult
+    from gatewright.flows.optimize.command import FiguresResult
     from gatewright.flows.pick import PickResult
     from gatewright.flows.trace import TraceResult
 
@@ -131,6 +132,18 @@ class Picked(Answer, frozen=True, kw_only=True):
             questions=tuple(Question(each.text, _few(each.trace()), each.options) for each in result.questions),
             questions_file=result.questions_file if result.questions else None,
         )
+
+
+class Synthesised(Answer, frozen=True, kw_only=True):
+    figures: dict[str, float] = {}  # the summary has their units
+    critical_path: str | None = None
+    messages: Lines = ()
+
+    @classmethod
+    def of(cls, result: "FiguresResult") -> Self:
+        if result.size is None:
+            return cls._from(result, messages=_messages(result.evidence))
+        return cls._from(result, figures=result.size.figures, critical_path=result.size.critical_path)
 
 
 def _messages(evidence: Iterable[Evidence]) -> Lines:

@@ -79,4 +79,13 @@ class Pick(Call, frozen=True, kw_only=True):
     answers: Annotated[str, Meta(description="a questions_file, filled in")] = ""
 
 
-TOOLS: dict[str, type[Call]] = {each.__name__.lower(): each for each in (Check, Trace, Fix, Equiv, Grade, Pick)}
+class Synthesise(_OnDesign, frozen=True, kw_only=True):
+    """Area, delay and the critical path. It says nothing of correctness."""
+
+    answer = answers.Synthesised
+    liberty: Annotated[str, Meta(description="a cell library")] = ""
+
+
+TOOLS: dict[str, type[Call]] = {
+    each.__name__.lower(): each for each in (Check, Trace, Fix, Equiv, Grade, Pick, Synthesise)
+}

@@ -15,11 +15,11 @@ import gatewright
 from gatewright.core.errors import GatewrightError, InputError
 from gatewright.core.fence import fence_in, require_inside
 from gatewright.core.record import Record
-from gatewright.core.settings import Settings, load_settings
+from gatewright.core.settings import SIMULATORS, Settings, load_settings
 from gatewright.server.answers import Answer
 from gatewright.server.calls import TOOLS, Call
 
-_PATHS = ("files", "testbench", "reference", "include_dirs", "candidates", "spec", "evidence_testbench", "answers")
+_PATHS = {"files", "testbench", "reference", "include_dirs", "candidates", "spec", "evidence_testbench", "answers"}
 
 
 class Message(Record, frozen=True, omit_defaults=True):
@@ -37,24 +37,32 @@ def carry_out(tool: str, call: Call, tell: Callable[[str], None]) -> Answer:
             if "\0" in path:
                 raise InputError(f"{name}: a path cannot hold a null character")
             require_inside(path)
-    arguments |= {"model": "none", "home": Settings().home}
-    _require_own_home()
+    arguments |= _safe_settings()
     if tool == "pick":
         return call.answer.of(gatewright.pick(**arguments))
     if tool == "fix":
         arguments["watch"] = lambda step: tell(step.summary)
     files = arguments.pop("files", ())
     lists = [name for name in files if name.lower().endswith(".f")]
-    result = getattr(gatewright, tool)([name for name in files if name not in lists], file_lists=lists, **arguments)
+    result = _function(tool)([name for name in files if name not in lists], file_lists=lists, **arguments)
     return call.answer.of(result)
 
 
-def _require_own_home() -> None:
-    """A project may come with links where the ledger and the runs' folders would be."""
-    home = Path(Settings().home)
-    require_inside(home)
-    for path in (*home.glob("*"), load_settings({}).out or home):
+def _function(tool: str) -> Any:
+    if tool != "synthesise":
+        return getattr(gatewright, tool)
+    from gatewright.flows.optimize import synthesis_figures
+
+    return synthesis_figures
+
+
+def _safe_settings() -> dict[str, str]:
+    """Not even the user's own model and programs are used: they are not confined, and would get the caller's text."""
+    settings, home = load_settings({}), Path(Settings().home)
+    for path in (home, *home.glob("*"), settings.out or home):  # a project may come with links there
         require_inside(path)
+    simulator = settings.simulator if settings.simulator in SIMULATORS else "auto"
+    return {"home": str(home), "model": "none", "simulator": simulator, "evaluator": ""}
 
 
 def main() -> None:
@@ -77,11 +85,13 @@ def main() -> None:
     tool = sys.argv[1]
     try:
         call = msgspec.json.decode(sys.stdin.buffer.read(), type=TOOLS[tool])
-        send(answer=msgspec.to_builtins(carry_out(tool, call, lambda text: send(progress=text))))
+        last = {"answer": msgspec.to_builtins(carry_out(tool, call, lambda text: send(progress=text)))}
     except GatewrightError as error:
-        send(error=str(error).encode(errors="replace").decode())
+        last = {"error": str(error).encode(errors="replace").decode()}
     except KeyboardInterrupt:
         sys.exit(130)
+    signal.signal(signal.SIGTERM, signal.SIG_IGN)  # the server sends it on reading this
+    send(**last)
 
 
 if __name__ == "__main__":
