@@ -33,7 +33,7 @@ def test_the_exit_status_follows_the_one_json_object(cli, write, design, testben
     [
         (None, "No such file or directory"),
         (b" \n", "the file is empty"),
-        (b"\x7fELF\0\0", "the file is binary or UTF-16; save it as UTF-8 text"),
+        (b"\x7fELF\0\0", "the file is binary; save it as UTF-8 text"),
         (33, "the file is larger than the limit of 32 MiB"),
     ],
 )

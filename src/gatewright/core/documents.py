@@ -18,6 +18,7 @@ log = logging.getLogger(__name__)
 MOST_PAGES, MOST_UNPACKED = 300, 128 << 20
 
 _OLD_OFFICE = bytes.fromhex("d0cf11e0")  # also a .docx with a password
+_LEGACY = ["cp1252", "cp1251", "gb18030", "cp932", "cp949", "big5"]
 _LIGATURES = {code: unicodedata.normalize("NFKC", chr(code)) for code in range(0xFB00, 0xFB07)}
 _MARKS = {"sup": "^({})", "sub": "_({})", "s": "~~{}~~", "br": "\n", "img": "[picture]", "p": "{}\n\n"}
 _MARKS |= {f"h{level}": f"{'#' * level} {{}}\n\n" for level in range(1, 7)}
@@ -33,7 +34,7 @@ def read_spec(path: StrPath) -> Source:
     elif content.startswith(b"PK\3\4") or suffix == ".docx":
         kind, read = "Word", _from_word
     else:
-        return read_source(path)
+        return _from_text(path, content)
     try:
         text, unread = read(io.BytesIO(content))
     except InputError as error:
@@ -43,6 +44,22 @@ def read_spec(path: StrPath) -> Source:
     if unread:
         log.warning("%s: the model is not shown its %s", path, unread)
     return Source(str(path), text.encode(errors="replace").decode().strip("\n") + "\n", str(Path(path).resolve()))
+
+
+def _from_text(path: StrPath, content: bytes) -> Source:
+    """Unlike a comment in Verilog, each character of a specification matters."""
+    found = read_source(path)
+    if "\ufffd" not in found.text or "\ufffd".encode() in content:
+        return found
+    from charset_normalizer import from_bytes
+
+    fitting = [name for each in from_bytes(content, cp_isolation=_LEGACY) for name in each.could_be_from_charset]
+    line = found.text.count("\n", 0, found.text.index("\ufffd")) + 1
+    if not fitting:
+        raise InputError(f"{path}:{line}: this is not UTF-8, and its encoding cannot be told; save it as UTF-8")
+    encoding = "cp1252" if "cp1252" in fitting else fitting[0]  # a few signs among English words fit any of them
+    log.warning("%s:%d: this is not UTF-8, so the file is read as %s", path, line, encoding)
+    return read_source(path, encoding=encoding)
 
 
 def _from_pdf(file: io.BytesIO) -> tuple[str, str]:

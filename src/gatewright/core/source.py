@@ -3,6 +3,7 @@
 import os
 import re
 from collections.abc import Iterable
+from json import detect_encoding
 from pathlib import Path
 
 from gatewright.core.errors import InputError
@@ -46,11 +47,12 @@ def read_bytes(path: StrPath) -> bytes:
     return content
 
 
-def read_source(path: StrPath, *, may_be_empty: bool = False) -> Source:
+def read_source(path: StrPath, *, may_be_empty: bool = False, encoding: str | None = None) -> Source:
+    """With no `encoding` it is UTF-8, 16 or 32. Other encodings serve too where only comments are not ASCII."""
     content = read_bytes(path)
-    if b"\0" in content:
-        raise InputError(f"{path}: the file is binary or UTF-16; save it as UTF-8 text")
-    text = re.sub(r"\r\n?", "\n", content.decode("utf-8-sig", errors="replace"))
+    text = re.sub(r"\r\n?", "\n", content.decode(encoding or detect_encoding(content), errors="replace"))
+    if "\0" in text:
+        raise InputError(f"{path}: the file is binary; save it as UTF-8 text")
     if not may_be_empty and not text.strip():
         raise InputError(f"{path}: the file is empty")
     return Source(os.fspath(path), text, str(Path(path).resolve()))

@@ -120,6 +120,9 @@ def under_own_names(paths: Sequence[Path], folders: Sequence[Path]) -> dict[str,
 
 def read_data(path: Path) -> bytes:
     content = read_bytes(path)
+    wide = content.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
+    if path.suffix.lower() in (".hex", ".mem", ".txt") and (wide or (b"\r" in content and b"\n" not in content)):
+        return read_source(path, may_be_empty=True).text.encode()
     return content if b"\0" in content else content.removeprefix(codecs.BOM_UTF8)
 
 

@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterable
 from difflib import SequenceMatcher
 from itertools import pairwise
+from json import detect_encoding
 from os.path import commonprefix
 
 from gatewright.hdl.lex import tokens
@@ -65,6 +66,9 @@ def removal(text: str, start: int, end: int) -> Edit:
 
 def as_saved(original: bytes, old: str, new: str) -> bytes:
     """`new` as the author's editor would have saved it, where `old` is how `original` was read."""
+    if not (wide := detect_encoding(original)).startswith("utf-8"):
+        wide += "-be" * original.startswith((b"\xfe\xff", b"\0\0\xfe\xff")) + "-le" * original.startswith(b"\xff\xfe")
+        return as_saved(original.decode(wide, "replace").encode(), old, new).decode().encode(wide)
     mark = _BYTE_ORDER_MARK if original.startswith(_BYTE_ORDER_MARK) else b""
     saved, lines = original.removeprefix(mark).splitlines(keepends=True), new.split("\n")
     saved += [b""] * (old.count("\n") + 1 - len(saved))

@@ -94,6 +94,8 @@ def plain_unit(text: str, names: Mapping[str, str]) -> Unit:
             elif marker or not _IDLE_DIRECTIVES.fullmatch(word):
                 problem = f"{word} cannot be used here"
             word = ""
+        elif word in ("`celldefine", "`endcelldefine"):  # Yosys would make an empty box of the cell
+            word = " " * len(word)
         elif token.kind is TokenKind.StringLiteral:
             line += word.count("\n")
             word = re.sub(r"[^\x00-\x7e]", lambda char: "".join(f"\\{byte:03o}" for byte in char[0].encode()), word)

@@ -2,6 +2,7 @@
 
 import sys
 from functools import cache
+from importlib import import_module
 from pathlib import Path
 from typing import NamedTuple
 
@@ -37,17 +38,12 @@ def attachment(folder: Path, plusargs: list[str]) -> Attachment:
 
 @cache
 def _installed() -> Attachment:
-    import compileall
-    from importlib.util import find_spec
-
     from cocotb_tools import config
     from find_libpython import find_libpython
 
     if (library := find_libpython()) is None:
         raise InfrastructureError(f"cocotb needs a Python that has a shared library, and {sys.executable} has none")
-    # Not every installer writes bytecode, and a confined run cannot, so each run would compile all of this again.
-    for spec in filter(None, map(find_spec, ("cocotb", "_pytest", "pluggy"))):
-        compileall.compile_dir(Path(spec.origin or "").parent, quiet=2)
+    import_module("cocotb.regression")  # a confined run cannot store bytecode, so each would compile it again
     # Only folders of installed packages: `sys.path` may also hold the project, with its reference.
     packages = [path.resolve() for path in map(Path, sys.path) if any(path.glob("*.dist-info"))]
     entry = getattr(config, "pygpi_entry_point", None)

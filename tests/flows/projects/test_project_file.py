@@ -1,0 +1,61 @@
+import pytest
+
+import gatewright
+from gatewright.core.errors import InputError
+
+PROJECT = """\
+files = "*.sv"
+testbench = "tb.sv"
+model = "none"
+
+[[test]]
+name = "small"
+
+[[test]]
+name = "large"
+plusargs = ["+steps=20", "+most=255"]
+seeds = [7]
+"""
+
+
+def names(result):
+    return [each.name for each in result.evidence if each.stage == "simulate"]
+
+
+def test_a_bare_command_takes_the_project_s_contract(acc, write, cli):
+    write("gatewright.toml", PROJECT)
+    assert "large.seed7: the testbench passes" in cli("check").stdout
+    assert names(gatewright.check(test="large")) == ["large.seed7"]
+    acc("sum + d", "sum - d")
+    assert gatewright.trace().status == "fail"
+    assert "+    else sum <= sum + d;" in gatewright.fix().diff
+
+
+def test_a_command_replaces_the_design_or_the_oracle_or_leaves_the_project_alone(acc, write):
+    write("gatewright.toml", PROJECT)
+    other = acc("sum + d", "sum - d", "other/acc.sv")
+    assert sorted(names(gatewright.check(other))) == ["large.seed7", "small"]
+    write("gatewright.toml", 'top = "elsewhere"\n' + PROJECT)
+    assert names(gatewright.check("acc.sv", testbench="tb.sv")) == [None]
+
+
+@pytest.mark.parametrize(
+    ("line", "said"),
+    [
+        ('simulator = "command:sh"', "may not set 'simulator'"),
+        ('spec = "../secret.md"', "inside the project's folder"),
+        ('files = "rtl/*.v"', "matches nothing"),
+        ("files = 3", "files"),
+        ('testbenches = "tb.sv"', "unknown field `testbenches`"),
+    ],
+)
+def test_a_bad_project_names_its_fault(write, line, said):
+    write("gatewright.toml", line)
+    with pytest.raises(InputError, match=f"^gatewright.toml: .*{said}"):
+        gatewright.check()
+
+
+def test_an_unknown_test_is_not_run_as_an_empty_one(acc, write):
+    write("gatewright.toml", PROJECT)
+    with pytest.raises(InputError, match="the project's tests are small, large"):
+        gatewright.check(test="lagre")
