@@ -124,8 +124,11 @@ def _merged(old: str, new: str) -> str:
 def _in_place_of(own: Sequence[str], quoted: str, new: Sequence[str]) -> list[str]:
     """`quoted` is the first of the user's `own` lines as the model gave it, which shows any lost indentation."""
     same = {_code(line): line for line in own}
-    indent = _indent(own[0]).removesuffix(_indent(quoted)) if _indent(own[0]).endswith(_indent(quoted)) else ""
-    lines = [same[_code(line)] if [*map(_code, own)].count(_code(line)) == 1 else indent + line for line in new] or [""]
+    moved = [
+        _indent(own[0]) + line.removeprefix(_indent(quoted)) if line.startswith(_indent(quoted)) else line
+        for line in new
+    ]
+    lines = [same[_code(line)] if [*map(_code, own)].count(_code(line)) == 1 else line for line in moved] or [""]
     for place, line in enumerate(own):
         if (comment := _comment(line)) and not any(comment.strip() in each for each in lines):
             place = min(place, len(lines) - 1)

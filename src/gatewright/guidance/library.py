@@ -20,7 +20,7 @@ MOST_IN_FOLDER = 500
 _OWN = Path(__file__).with_name("skills")
 _MOST_SKILLS, _ROOM = 2, 2400  # the best skill is always given; the next only within this many characters in all
 _WEIGHTS = (1, 3, 2)  # of a trigger in the subject, the feedback and the plan
-_PRIOR, _LEAST_STANDING = 6, 0.5
+_PRIOR, _LEAST_STANDING = 3, 0.5
 
 
 class Library(Record, frozen=True):
@@ -40,10 +40,9 @@ class Library(Record, frozen=True):
         return chosen if sum(len(each.guidance) for each in chosen) <= _ROOM else chosen[:1]
 
     def standing(self, skill: Skill, task: Task) -> float:
-        """Its rate of success over that of all attempts, so that a weak model counts against no skill. 1 if new."""
+        """Its successes over those that the usual rate would give, so that a weak model counts against no skill."""
         own, every = (self.tallies.get((task, label), Tally()) for label in (skill.label, EVERY_ATTEMPT))
-        usual = (every.helped + 1) / (every.uses + 2)
-        return (own.helped + _PRIOR * usual) / (own.uses + _PRIOR) / usual
+        return (own.helped + _PRIOR) / (own.uses * every.helped / max(1, every.uses) + _PRIOR)
 
     def holding(self, skills: Iterable[Skill]) -> "Library":
         """These take the place of any with their names, and win ties."""

@@ -7,7 +7,7 @@ from pathlib import Path
 from gatewright.agents.asking import Brief
 from gatewright.checks.checker import Checker
 from gatewright.checks.preprocess import load_oracle
-from gatewright.core.contract import Candidate, Contract
+from gatewright.core.contract import Candidate, Contract, Libraries
 from gatewright.core.errors import InputError
 from gatewright.core.evidence import Cause, Evidence, Status
 from gatewright.core.record import replace
@@ -36,6 +36,8 @@ class CodebaseAssessor(Assessor):
     """With an empty codebase, it is a plain one."""
 
     def __init__(self, checker: Checker, contract: Contract, codebase: Codebase) -> None:
+        if codebase.existing and contract.testbench and not codebase.old:
+            _require_a_gap(checker, contract, codebase)
         super().__init__(checker, contract, [codebase.old] if codebase.old else ())
         self.codebase = codebase
         self.edit_sizes: dict[str, int] = {}  # how far each candidate is from the old design
@@ -45,8 +47,7 @@ class CodebaseAssessor(Assessor):
         self._taken = frozenset(outline(self._code).declared)
         own = declared_in(codebase.old.text) if codebase.old else ()
         if name := next((name for name in (self.top, *own) if name in self._taken), None):
-            file = next((each.name for each in codebase.existing if name in declared_in(each.text)), "a library")
-            raise InputError(f"--with: {file} already declares '{name}'; leave it out, or change it with --from")
+            raise _declared_already(name, codebase)
 
     def brief(self) -> Brief:
         assert self.contract.spec
@@ -125,6 +126,21 @@ class CodebaseAssessor(Assessor):
         return Evidence(
             CONVENTIONS, status, summary, excerpt=tuple(lines[:_MOST_LINES]), artifacts={"lint.log": output}
         )
+
+
+def _require_a_gap(checker: Checker, contract: Contract, codebase: Codebase) -> None:
+    """The testbench must want some module that does not exist yet."""
+    text = load_oracle(
+        checker, replace(contract, libraries=Libraries(first=contract.libraries.first)), contract.testbench
+    ).unit.code.text
+    declared = {name for each in codebase.existing for name in declared_in(each.text)}
+    if (wanted := outline(text).undefined) and declared.issuperset(wanted):
+        raise _declared_already(wanted[0], codebase)
+
+
+def _declared_already(name: str, codebase: Codebase) -> InputError:
+    file = next((each.name for each in codebase.existing if name in declared_in(each.text)), "a library")
+    return InputError(f"--with: {file} already declares '{name}'; leave it out, or change it with --from")
 
 
 def _pairs(text: str) -> Counter[tuple[str, str]]:
