@@ -1,4 +1,4 @@
-"""Start-up and a repeated `check`, beside `python -c pass`. Usage: python benchmarks/startup.py"""
+"""Start-up, completion and a repeated `check`, beside `python -c pass`. Usage: python benchmarks/startup.py"""
 
 import os
 import statistics
@@ -11,6 +11,7 @@ from pathlib import Path
 EXAMPLE = Path(__file__).parent.parent / "examples/crc16"
 GATEWRIGHT = Path(sys.executable).with_name("gatewright")
 REPEATS = 21
+TAB = ("env", "_GATEWRIGHT_COMPLETE=bash_complete")
 
 
 def seconds(*command: object) -> float:
@@ -29,6 +30,8 @@ with tempfile.TemporaryDirectory() as folder:
         "gatewright --version": (GATEWRIGHT, "--version"),
         "gatewright check --help": (GATEWRIGHT, "check", "--help"),
         "gatewright check, repeated": (GATEWRIGHT, "check", Path(folder, "crc16.sv"), *testbench),
+        "Tab, for a command": (*TAB, "COMP_WORDS=gatewright ch", "COMP_CWORD=1", GATEWRIGHT),
+        "Tab, for an option": (*TAB, "COMP_WORDS=gatewright check --te", "COMP_CWORD=2", GATEWRIGHT),
     }
     rounds = [[seconds(*command) for command in commands.values()] for _ in range(REPEATS)]
 

@@ -5,7 +5,7 @@ import click
 from gatewright.cli import learn_dataset, learn_judge
 
 
-@click.group("learn")
+@click.group("learn", epilog="Example: gatewright learn judge data --out judge")
 def command() -> None:
     """Turn evidence into training data, and train on it.
 

@@ -139,7 +139,7 @@ def locate(evidence: Evidence, units: Mapping[str, Unit]) -> Evidence:
         return units[name].code.text.split("\n")
 
     def in_diagnostic(found: Diagnostic) -> Diagnostic:
-        if found.file in units:
+        if found.file and found.file in units:
             number = found.line or 1
             column = _column(found.column, "".join(lines(found.file)[number - 1 : number]))
             file, line = units[found.file].place(number)
