@@ -20,6 +20,7 @@ _COLOURS = {"+": "green", "-": "red", "@": "cyan"}
 @options.design
 @options.oracle
 @click.option("--spec", metavar="FILE", help="The specification, as text or Markdown, for the model to read.")
+@click.option("--module", metavar="NAME", help="Edit only this module.")
 @click.option("--max-edits", type=int, metavar="N", help="The most small edits to try; 0 for none (default: 6000).")
 @click.option("--search-time", type=float, metavar="S", help="Limit on trying small edits (default: 120).")
 @click.option("--rounds", type=int, metavar="R", help="The most rounds of debugging by the model (default: 3).")

@@ -71,6 +71,10 @@ class Assessor:
             require_sound_reference(self.checker, self.oracle)
         return self._assess(candidate, self._prove)
 
+    def editable(self, source: Source) -> range:
+        """The offsets that a repair may change."""
+        return range(len(source.text))
+
     def _assess(self, candidate: Candidate, examine: Callable[[Code, str], _Findings]) -> Assessment:
         units, top = dict(self.oracle.units), None
         try:

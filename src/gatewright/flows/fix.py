@@ -33,6 +33,7 @@ from gatewright.flows.debugging import Debugging, diff
 from gatewright.flows.guide import guide
 from gatewright.flows.repair.edit_search import EditSearch, Repair, trimmed
 from gatewright.flows.repair.mending import mended
+from gatewright.flows.repair.one_module import ModuleAssessor
 from gatewright.flows.request import Arguments, read_request
 from gatewright.flows.search import Quest, Schedule, Strategy, Version, search
 from gatewright.flows.step import Step
@@ -71,6 +72,7 @@ def fix(
     files: Paths = (),
     *,
     spec: StrPath | None = None,
+    module: str | None = None,
     max_edits: int = 6000,
     search_time: float = 120,
     rounds: int = 3,
@@ -78,7 +80,10 @@ def fix(
     watch: Callable[[Step], None] = lambda step: None,
     **arguments: Unpack[Arguments],
 ) -> FixResult:
-    """Repair the design in `files` until it passes a `testbench`, a `reference` or both. The files are not changed."""
+    """Repair the design in `files` until it passes a `testbench`, a `reference` or both. The files are not changed.
+
+    With `module`, nothing outside that module is edited.
+    """
     request = read_request(arguments, files, spec)
     settings, contract, schedule = request.settings, request.contract, Schedule(rounds, width)
     if not request.design:
@@ -90,9 +95,10 @@ def fix(
     if contract.spec:
         require_spec(contract.spec)
     asks = choose(settings).kind != "none"
-    key = digest("fix", request.design, contract, schedule, settings.model, settings.base_url)
+    key = digest("fix", request.design, contract, module, schedule, settings.model, settings.base_url)
     with start_run("fix", settings, resume_key=key) as run:
-        job = _Job(Assessor(Checker(run), contract, request.design), Candidate(request.design), watch)
+        given = (Checker(run), contract, request.design)
+        job = _Job(ModuleAssessor(*given, module) if module else Assessor(*given), Candidate(request.design), watch)
         job.mend()
         if max_edits:
             job.edit(max_edits, search_time)

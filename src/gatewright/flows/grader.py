@@ -10,19 +10,21 @@ from gatewright.checks.grade.exposure import Exposure, Sighting, sightings_of
 from gatewright.checks.grade.sample import Mutant, catalogue, modules_below
 from gatewright.checks.preprocess import load_design
 from gatewright.checks.rig import Outcome
+from gatewright.checks.simulate import Simulate
 from gatewright.checks.trial import Bench
 from gatewright.checks.variants import GROUP, Variants, outcomes_of
 from gatewright.checks.verdict import Verdict
 from gatewright.core.contract import Contract, InputRules
 from gatewright.core.errors import InputError
 from gatewright.core.evidence import Cause, Evidence, Status
-from gatewright.core.record import replace
+from gatewright.core.record import digest, replace
 from gatewright.core.source import Code, Source
 from gatewright.flows.mutants import NEVER_EXERCISED, UNNOTICED, Fate, Judgement, edits_of, in_groups, sound
 from gatewright.flows.oracle import Oracle
 from gatewright.flows.qualify import qualify
 from gatewright.hdl.marks import draws_from_a_seed
 from gatewright.hdl.unit import DESIGN, SourceError, locate
+from gatewright.hdl.wiring import Use
 
 log = logging.getLogger(__name__)
 
@@ -57,7 +59,18 @@ class Grader:
         return self._simulation.bench(self._simulation.design, "icarus")[0]
 
     def catalogue(self) -> list[Mutant]:
-        return catalogue(self.units[DESIGN].code.text, self._oracle.wanted, self._contract.seed)
+        unit = self.units[DESIGN]
+        found = catalogue(unit.code.text, self._oracle.wanted, self._contract.seed)
+        return [each for each in found if unit.place(each.edit.line)[0] not in unit.libraries]
+
+    @cached_property
+    def _runs(self) -> list[Simulate]:
+        return self._oracle.simulations(self._simulation.design, self._oracle.top)
+
+    @cached_property
+    def _uses(self) -> tuple[Use, ...]:
+        benches = (each.bench(each.design, "icarus")[0] for each in self._runs)
+        return tuple({digest(use): use for bench in benches for use in bench.wiring().uses}.values())
 
     def objection(self, mutants: Sequence[Mutant], seeds: int = SEEDS) -> tuple[Status, str] | None:
         """Why the testbench can have no score. It also learns what `judge` needs to know about these mutants."""
@@ -66,7 +79,7 @@ class Grader:
             failing = control.status is Status.FAIL and control.cause in (Cause.MISMATCH, Cause.WATCHDOG)
             return control.status, "the testbench fails the clean design: " * failing + control.summary
         # If the design gave way to the testbench over a name, the edits' places are not those of its text.
-        if control.engine == "icarus" and self.bench.design == self._simulation.design.text:
+        if control.engine == "icarus" and len(self._runs) == 1 and self.bench.design == self._simulation.design.text:
             others = range(1, seeds if draws_from_a_seed(self.bench.oracle) else 1)
             modules = tuple(sorted(modules_below(self.bench.design, self._oracle.wanted)))
             check = CleanRuns(self.bench, modules, edits_of(mutants), tuple(others))
@@ -91,7 +104,7 @@ class Grader:
         survivors = [each for each in simulated if each.fate is Fate.SURVIVED]
         if survivors:
             log.info("%d of %d mutants passed the testbench; proving which are faults", len(survivors), len(mutants))
-        qualified = qualify(self._checker, self._contract, self._simulation.design, self.bench.wiring().uses, survivors)
+        qualified = qualify(self._checker, self._contract, self._simulation.design, self._uses, survivors)
         settled = {each.mutant: each for each in self._explain(qualified)}
         return [settled.get(each.mutant, each) for each in simulated]
 
@@ -99,17 +112,14 @@ class Grader:
         """With no solver: a survivor that random inputs do not expose is unresolved."""
         simulated, design = self.simulate(mutants), self._simulation.design
         survivors = [each for each in simulated if each.fate is Fate.SURVIVED]
-        screened = qualify(self._checker, self._contract, design, self.bench.wiring().uses, survivors, prove=False)
+        screened = qualify(self._checker, self._contract, design, self._uses, survivors, prove=False)
         return [*(each for each in simulated if each.fate is not Fate.SURVIVED), *screened]
 
     def simulate(self, mutants: Sequence[Mutant]) -> list[Judgement]:
         """Those that survive here may yet turn out to be no fault."""
-        limits = self._checker.run.settings.limits
-        patience = min(limits.seconds, max(_LEAST_PATIENCE, _PATIENCE * self.control.seconds))
         if self.findings is None:
-            checks = [self._oracle.simulation(self._code(each), self._oracle.top) for each in mutants]
-            found = map(sound, self._checker.many(checks, replace(limits, seconds=patience)))
-            return [_judged(m, Verdict(e.status, e.summary, e.cause)) for m, e in zip(mutants, found, strict=True)]
+            return self._one_by_one(mutants)
+        limits, patience = self._checker.run.settings.limits, self._patience(self.control)
         dormant = {mutants[index] for index in self.findings.dormant}
         judged = {
             m: Judgement(m, Fate.SURVIVED, "the edit never changed a value", why=NEVER_EXERCISED) for m in dormant
@@ -121,6 +131,21 @@ class Grader:
             for mutant, outcome in zip(group, outcomes_of(batch, sound(each)), strict=True):
                 judged[mutant] = _judged(mutant, self._read(outcome), outcome.tick)
         return [judged[mutant] for mutant in mutants]
+
+    def _one_by_one(self, mutants: Sequence[Mutant]) -> list[Judgement]:
+        """Each of the contract's runs is given the mutants that those before it did not kill."""
+        judged: dict[Mutant, Judgement] = {}
+        for run in self._runs:
+            left = [each for each in mutants if each not in judged or judged[each].fate is not Fate.KILLED]
+            limits = replace(self._checker.run.settings.limits, seconds=self._patience(self._checker.one(run)))
+            found = self._checker.many([replace(run, design=self._code(each)) for each in left], limits)
+            for mutant, each in zip(left, map(sound, found), strict=True):
+                new = _judged(mutant, Verdict(each.status, each.summary, each.cause))
+                judged[mutant] = judged.get(mutant, new) if new.fate is Fate.SURVIVED else new
+        return [judged[mutant] for mutant in mutants]
+
+    def _patience(self, clean: Evidence) -> float:
+        return min(self._checker.run.settings.limits.seconds, max(_LEAST_PATIENCE, _PATIENCE * clean.seconds))
 
     def _read(self, outcome: Outcome) -> Verdict:
         """A run that was cut short stands if the clean design's ends in the same way, and otherwise fails."""

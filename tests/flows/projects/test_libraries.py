@@ -1,3 +1,6 @@
+import json
+from pathlib import Path
+
 import pytest
 
 import gatewright
@@ -54,3 +57,8 @@ def test_a_package_may_be_listed_after_its_user(write):
     write("z.sv", "package z; function automatic logic both(logic a, logic b); return a & b; endfunction endpackage")
     result = gatewright.check(["top.sv", "z.sv"], testbench="tb.sv")
     assert (result.status, result.evidence[1].engine) == ("pass", "icarus")
+
+
+def test_no_fault_is_planted_in_a_cell():
+    graded = gatewright.grade("top.v", libraries="vendor/cells.v", testbench="tb.sv")
+    assert {each["file"] for each in json.loads(Path(graded.out, "mutants.json").read_text())} == {"top.v"}

@@ -75,3 +75,10 @@ def test_a_file_named_by_a_plusarg_is_the_testbench_s_alone(write, peek, status)
 def test_a_bad_test_is_refused(acc, test):
     with pytest.raises(InputError, match="test"):
         gatewright.check("acc.sv", testbench="tb.sv", test=test or [""])
+
+
+def test_a_fault_is_noticed_if_any_test_notices_it(acc):
+    def killed(*tests):
+        return gatewright.grade("acc.sv", testbench="tb.sv", test=tests, mutants=4).mutants.killed
+
+    assert killed("idle +steps=1 +most=0") < killed("idle +steps=1 +most=0", TESTS[1]) == killed(TESTS[1])

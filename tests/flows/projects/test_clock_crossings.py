@@ -1,0 +1,25 @@
+import pytest
+
+import gatewright
+
+DESIGN = """\
+module flop(input clk, d, output reg q); always @(posedge clk) q <= d; endmodule
+module cross_over(input a_clk, b_clk, d, output q);
+  wire a, b;
+  flop launch(a_clk, d, a), first(b_clk, a, b);
+  {}
+endmodule
+"""
+
+
+@pytest.mark.parametrize(
+    ("last", "remark"),
+    [("flop second(b_clk, b, q);", ""), ("assign q = b;", ", but the design has 1 clock crossing, 1 not synchronised")],
+)
+def test_only_an_unsynchronised_crossing_is_flagged(write, last, remark):
+    testbench = """module tb; reg a = 0, b = 0; wire q; cross_over c(a, b, 1'b1, q);
+    initial begin repeat (8) begin #1 a = !a; #1 b = !b; end if (q !== 1) $error("q"); end endmodule"""
+    result = gatewright.check(write("d.v", DESIGN.format(last)), testbench=write("tb.v", testbench))
+    assert result.summary == f"the testbench passes{remark}"
+    [crossings] = [each for each in result.evidence if each.stage == "crossings"]
+    assert [each.rule for each in crossings.diagnostics] == ["clock-crossing"] * bool(remark)
