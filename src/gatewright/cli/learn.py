@@ -2,7 +2,7 @@
 
 import click
 
-from gatewright.cli import learn_dataset, learn_judge
+from gatewright.cli import learn_dataset, learn_judge, learn_outcome
 
 
 @click.group("learn", epilog="Example: gatewright learn judge data --out judge")
@@ -15,3 +15,5 @@ def command() -> None:
 
 command.add_command(learn_dataset.command)
 command.add_command(learn_judge.command)
+command.add_command(learn_outcome.outcome)
+command.add_command(learn_outcome.cycle)

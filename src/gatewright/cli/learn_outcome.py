@@ -11,7 +11,7 @@ from gatewright.cli.progress import usage_line
 from gatewright.cli.show import plain, show
 
 if TYPE_CHECKING:
-    from gatewright.learn.forecasting.figures import Estimate, OutcomeResult
+    from gatewright.learn.forecasting.figures import OutcomeResult
     from gatewright.learn.forecasting.flywheel import CycleResult
 
 _FORECASTS = {
@@ -52,7 +52,7 @@ def outcome(as_json: bool, **arguments: Any) -> None:
     """
     from gatewright.learn import outcome
 
-    show(outcome(**options.given(arguments)), outcome_lines, as_json=as_json)
+    show(outcome(**options.given(arguments)), _outcome_lines, as_json=as_json)
 
 
 @click.command("cycle", epilog="Example: gatewright learn cycle verilog-eval-v1 testbenches.jsonl --state flywheel")
@@ -84,7 +84,7 @@ def _cycle_lines(result: "CycleResult") -> Iterator[str]:
         yield f"{'heads':<11} {plain(result.heads)}"
 
 
-def outcome_lines(result: "OutcomeResult") -> Iterator[str]:
+def _outcome_lines(result: "OutcomeResult") -> Iterator[str]:
     yield from _table("forecast", result.forecasts, _FORECASTS)
     if result.judged:
         yield from _table(f"on {result.judged['E0 judge'].testbenches} judged", result.judged, _FORECASTS)
@@ -92,6 +92,8 @@ def outcome_lines(result: "OutcomeResult") -> Iterator[str]:
     yield f"{'figures':<11} in percent, with 95% intervals over {result.families} design families"
     counts = f"{result.usable} usable, {result.false_alarms} false alarms"
     yield f"{'labelled':<11} {result.testbenches} testbenches of {result.designs} designs: {counts}"
+    if result.unlabelled:
+        yield f"{'no fault':<11} {plain(', '.join(result.unlabelled))}"
     yield f"{'judge':<11} {usage_line(result.usage) if result.usage else 'not run; name one with --judge-model'}"
     yield f"{'labels':<11} {plain(result.labels)}"
     yield f"{'heads':<11} {plain(result.heads)}"
@@ -100,9 +102,5 @@ def outcome_lines(result: "OutcomeResult") -> Iterator[str]:
 def _table(title: str, rows: Mapping[str, object], columns: Mapping[str, str]) -> Iterator[str]:
     yield f"{title:<14}" + "".join(f"{heading:>20}" for heading in columns.values())
     for name, row in rows.items():
-        yield f"{name:<14}" + "".join(f"{_percent(getattr(row, field)):>20}" for field in columns)
+        yield f"{name:<14}" + "".join(f"{getattr(row, field) or '-'!s:>20}" for field in columns)
     yield ""
-
-
-def _percent(found: "Estimate | None") -> str:
-    return f"{100 * found.value:.1f} ({100 * found.low:.1f}-{100 * found.high:.1f})" if found else "-"

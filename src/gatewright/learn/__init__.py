@@ -5,6 +5,8 @@ from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
     from gatewright.learn.export.command import dataset
+    from gatewright.learn.forecasting.flywheel import cycle
+    from gatewright.learn.forecasting.study import outcome
     from gatewright.learn.reward.trainers import (
         compute_score,
         design_reward,
@@ -17,21 +19,25 @@ if TYPE_CHECKING:
 # The module that holds each.
 _HOMES = {
     "compute_score": "reward.trainers",
+    "cycle": "forecasting.flywheel",
     "dataset": "export.command",
     "design_reward": "reward.trainers",
     "explain_designs": "reward.trainers",
     "explain_testbenches": "reward.trainers",
     "judge": "tuning",
+    "outcome": "forecasting.study",
     "testbench_reward": "reward.trainers",
 }
 
 __all__ = [
     "compute_score",
+    "cycle",
     "dataset",
     "design_reward",
     "explain_designs",
     "explain_testbenches",
     "judge",
+    "outcome",
     "testbench_reward",
 ]
 

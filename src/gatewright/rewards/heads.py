@@ -117,7 +117,7 @@ def standardised(scales: dict[str, tuple[float, float]], features: Features) -> 
 
 
 def _dot(line: Line, inputs: Sequence[float]) -> float:
-    return sum(map(mul, line, inputs))
+    return math.fsum(map(mul, line, inputs))
 
 
 def _chance(log_odds: Sequence[float]) -> float:

@@ -8,11 +8,15 @@ from statistics import fmean
 from gatewright.agents.bench_writer import write_testbench
 from gatewright.agents.judge import vote
 from gatewright.checks.checker import Checker, threads
-from gatewright.core.contract import VerdictRules
+from gatewright.checks.preprocess import load_oracle
+from gatewright.core.contract import Contract, VerdictRules
+from gatewright.core.errors import InputError
 from gatewright.core.record import Record, replace
 from gatewright.core.run import Run
-from gatewright.core.source import Code
+from gatewright.core.source import Code, Source
 from gatewright.flows.mutants import Fate
+from gatewright.hdl.black_box import trespass
+from gatewright.hdl.unit import SourceError
 from gatewright.learn.forecasting.baselines import rule_rank
 from gatewright.learn.forecasting.labelling import Exam, faults_of, label_all
 from gatewright.learn.forecasting.pools import Pool
@@ -52,12 +56,13 @@ def heads(predictor: Predictor | None) -> Contender:
 def policy(model: Model) -> Contender:
     """It writes one testbench for each design. A reply is never asked for twice, so the audit meets the same one."""
 
-    def written(pool: Pool) -> Pool:
-        return replace(pool, testbenches=(write_testbench(model.at(pool.task_id), pool.brief, {}) or "",))
+    def written(run: Run, pool: Pool) -> Pool:
+        text = write_testbench(model.at(pool.task_id), pool.brief, {}) or ""
+        return replace(pool, testbenches=(text if _keeps_to_the_ports(run, text) else "",))
 
     def sit(run: Run, pools: Sequence[Pool], exam: Exam, store: Path) -> dict[str, Mark]:
         with threads(_AT_ONCE) as each, model.interruptible():
-            own = each(written, pools)
+            own = each(partial(written, run), pools)
         found = label_all(run, own, replace(exam, rules=VerdictRules()), store)
         return {design.task_id: _mark(design.labels) for design in found if design.labels}
 
@@ -80,6 +85,13 @@ def judge(model: Model) -> Contender:
             return {pool.task_id: found for pool, found in zip(pools, each(mark, pools), strict=True) if found}
 
     return sit
+
+
+def _keeps_to_the_ports(run: Run, testbench: str) -> bool:
+    try:
+        return not trespass(load_oracle(Checker(run), Contract(), [Source("testbench.sv", testbench)]).unit.code.text)
+    except (InputError, SourceError):
+        return False
 
 
 def _mark(labels: Sequence[Label]) -> Mark:

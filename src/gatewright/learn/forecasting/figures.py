@@ -10,6 +10,9 @@ class Estimate(Record, frozen=True):
     low: float
     high: float
 
+    def __str__(self) -> str:
+        return f"{100 * self.value:.1f} ({100 * self.low:.1f}-{100 * self.high:.1f})"
+
 
 class Accuracy(Record, frozen=True):
     """A calibration is the mean gap between claim and frequency, over ten bins."""
@@ -39,6 +42,7 @@ class OutcomeResult(Result, frozen=True, kw_only=True):
     labels: str
     families: int
     designs: int
+    unlabelled: tuple[str, ...]  # designs in which no mutant was shown to be a fault
     testbenches: int
     usable: int
     false_alarms: int

@@ -16,6 +16,7 @@ from gatewright.core.source import StrPath
 from gatewright.hdl.header import header_of
 from gatewright.hdl.interface import top_of
 from gatewright.hdl.syntax import rename_modules
+from gatewright.hdl.wiring import wanted_modules
 from gatewright.learn.families import Member, families
 from gatewright.rewards.stages import Families, Labelled
 
@@ -55,7 +56,7 @@ def _pool(problem: Problem, testbenches: Sequence[str]) -> Pool:
     judge = problem.judge
     if not (isinstance(judge, Judge) and judge.reference and (golden := top_of(judge.reference.text, judge.top))):
         raise InputError(f"{problem.task_id} has no reference to plant faults in")
-    top = judge.top or golden
+    top = judge.top or next(iter(wanted_modules(judge.testbench.text, judge.reference.text)), golden)
     design = rename_modules(judge.reference.text, {golden: top} if golden != top else {})
     return Pool(problem.task_id, problem.spec, top, design, tuple(testbenches))
 

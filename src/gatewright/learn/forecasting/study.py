@@ -70,7 +70,7 @@ def outcome(
         designs = {each.task_id: each for own in families.values() for each in own}
         every = [x.campaign for each in designs.values() for x in each.labels]
         if not any(each.usable for each in every):
-            raise InputError(f"no testbench passes its design, so nothing can be learned; one says: {every[0].summary}")
+            raise InputError(f"no testbench passes its design; the first: {every[0].summary}")
         said, usage = Guesses(), None
         if judge_model:
             with open_model(run) as model:
@@ -85,12 +85,13 @@ def outcome(
         return run.finish(
             OutcomeResult(
                 status=Status.PASS,
-                summary=f"on held-out families the scheduler's choice is {100 * regret.value:.1f} points from the best, "
+                summary=f"on held-out families the scheduler picks {100 * regret.value:.1f} points from the best, "
                 f"at {cost.value:.0%} of the cost of evaluating all",
                 heads=run.deliver("heads.json", json.encode(train(families, seed)) + b"\n"),
                 labels=str(store),
                 families=len(families),
                 designs=len(designs),
+                unlabelled=tuple(each.task_id for each in pools if each.task_id not in designs),
                 testbenches=len(every),
                 usable=sum(each.usable for each in every),
                 false_alarms=sum(each.false_alarm for each in every),
@@ -144,17 +145,17 @@ def _guessers(predictor: Predictor, seen: Families, seed: int) -> Iterator[tuple
 
 
 def _choices(predictor: Predictor, design: Labelled, seed: int) -> dict[str, Choice]:
+    def longest(count: int) -> Choice:
+        return replay.in_turn(
+            lambda usable: len(usable) == count or usable[-1].campaign.score == 1,
+            lambda x: rule_rank(x.seen_by(Stage.TEXT)),
+        )
+
     replay = Replay(predictor.heads, design)
     return {
         "scheduler": replay.scheduled(predictor.terms, seed),
         "first usable": replay.in_turn(bool),
-        **{
-            f"longest {count}": replay.in_turn(
-                lambda usable, count=count: len(usable) == count or usable[-1].campaign.score == 1,
-                lambda x: rule_rank(x.seen_by(Stage.TEXT)),
-            )
-            for count in (1, 2, 3)
-        },
+        **{f"longest {count}": longest(count) for count in (1, 2, 3)},
         "until perfect": replay.in_turn(lambda usable: usable[-1].campaign.score == 1),
         "all": replay.of_all(),
     }
