@@ -176,7 +176,7 @@ def _trainer(
         learning_rate=recipe.learning_rate,
         max_length=recipe.max_length,
         bf16=on_gpu and torch.cuda.is_bf16_supported(),
-        gradient_checkpointing=on_gpu,
+        activation_checkpointing=on_gpu,
         use_cpu=not on_gpu,
         seed=run.settings.seed,
         logging_steps=0.1,
