@@ -6,12 +6,14 @@ from gatewright.checks.cocotb import Harness
 from gatewright.checks.sample import Judge
 from gatewright.core.errors import InputError
 from gatewright.core.record import Record
+from gatewright.core.source import Source
 
 
 class Problem(Record, frozen=True):
     task_id: str
     spec: str
     judge: Judge | Harness | str  # a string says why it cannot be scored here
+    visible: Source | None = None  # the testbench that a search may use, if the judge's is held out
 
 
 class Suite(Record, frozen=True):

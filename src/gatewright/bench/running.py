@@ -185,9 +185,8 @@ def contract_of(problem: Problem, seed: int, *, shown: bool) -> Contract:
         return contract
     contract = replace(contract, top=judge.top, header=Source("header.sv", judge.header) if judge.header else None)
     reference = (judge.reference,) if judge.reference else ()
-    return (
-        replace(contract, testbench=(judge.testbench,), reference=reference, rules=judge.rules) if shown else contract
-    )
+    testbench = (problem.visible or judge.testbench,)
+    return replace(contract, testbench=testbench, reference=reference, rules=judge.rules) if shown else contract
 
 
 def placed(contract: Contract, folder: Path) -> Contract:

@@ -14,8 +14,10 @@ from gatewright.bench.reading import json_file, json_lines
 from gatewright.checks.sample import Judge
 from gatewright.core.contract import VerdictRules
 from gatewright.core.errors import InputError
-from gatewright.core.record import Record
+from gatewright.core.record import Record, replace
 from gatewright.core.source import Source, StrPath, read_bytes, read_source
+
+GEMM = Path(__file__).with_name("gemm")
 
 _ERROR_COUNT = "stats1.errors"  # in VerilogEval's harness it only ever grows, and the last line prints it
 _VERILOG_EVAL_TALLY = '"Mismatches: %1d in %1d samples"'
@@ -44,11 +46,15 @@ class _Resource(Record, frozen=True):
 
 
 def read_suite(suite: StrPath) -> Suite:
-    """`suite` is a path or, if there is no such path, the name of a suite to download."""
+    """`suite` is a path or, if there is no such path, the name of the built-in suite or of one to download."""
     path = Path(suite)
-    if not path.exists():
+    if not path.exists() and os.fspath(suite) == GEMM.name:
+        path = GEMM
+    elif not path.exists():
         if os.fspath(suite) not in PINNED:
-            raise InputError(f"{suite}: no such file or folder, and not one of the names {', '.join(PINNED)}")
+            raise InputError(
+                f"{suite}: no such file or folder, and not one of the names {', '.join([*PINNED, GEMM.name])}"
+            )
         path = download(os.fspath(suite))
     kind, read, path = _recognise(path)
     problems: dict[str, Problem] = {}
@@ -136,12 +142,18 @@ def _rtllm(folder: Path) -> Iterator[Problem]:
 
 def _tasks(folder: Path) -> Iterator[Problem]:
     for spec in sorted(folder.rglob("spec.md")):
-        yield _from_folder(spec, "reference.*v", VerdictRules())
+        problem = _from_folder(spec, "reference.*v", VerdictRules())
+        if any(spec.parent.glob("held_out.*v")) and isinstance(problem.judge, Judge):
+            held_out = _from_folder(spec, "reference.*v", VerdictRules(), "held_out").judge
+            assert isinstance(held_out, Judge)
+            files = tuple(dict([*problem.judge.files, *held_out.files]).items())
+            problem = replace(problem, judge=replace(held_out, files=files), visible=problem.judge.testbench)
+        yield problem
 
 
-def _from_folder(spec: Path, reference_name: str, rules: VerdictRules) -> Problem:
+def _from_folder(spec: Path, reference_name: str, rules: VerdictRules, tests: str = "testbench") -> Problem:
     folder = spec.parent
-    testbench = _source(min(folder.glob("testbench.*v"), default=folder / "testbench.sv"))
+    testbench = _source(min(folder.glob(f"{tests}.*v"), default=folder / f"{tests}.sv"))
     reference = next(map(_source, sorted(folder.glob(reference_name))), None)
     others = {file.name: file for file in sorted(folder.iterdir()) if file.is_file()}
     files = {}

@@ -8,6 +8,7 @@ import click
 from gatewright.cli import options
 from gatewright.cli.choosing import answers_option, judge_option, question_lines
 from gatewright.cli.codebase import change_lines, codebase_options
+from gatewright.cli.goals import figure_lines, goal_options
 from gatewright.cli.progress import usage_line, watching
 from gatewright.cli.show import evidence_lines, plain, show
 
@@ -49,6 +50,7 @@ part_options = options.group(
 @click.argument("more", nargs=-1, metavar="")
 @options.oracle
 @codebase_options
+@goal_options
 @click.option("--rounds", type=int, metavar="R", help="The most rounds of attempts (default: 5).")
 @click.option("--width", type=int, metavar="K", help="The most attempts in a round (default: 5).")
 @click.option("--widen/--no-widen", default=True, help="Start with one attempt and double (default), or start at K.")
@@ -84,10 +86,12 @@ def command(as_json: bool, more: tuple[str, ...], **arguments: Any) -> None:
 
 def _details(result: "BuildResult") -> Iterator[str]:
     yield from evidence_lines(result.evidence)
+    yield from figure_lines(result.optimized) if result.optimized else ()
     yield from change_lines(result.change)
     yield from question_lines(result.questions)
     yield f"{'model':<11} {usage_line(result.usage)}"
     paths = {"design": result.design, "attempt": result.attempt, "testbench": result.testbench}
+    paths["unproved"] = result.optimized.unproved if result.optimized else None
     paths |= {"questions": result.questions_file, "report": result.report, "files": result.out}
     for name, path in paths.items():
         if path:

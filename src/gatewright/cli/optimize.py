@@ -44,6 +44,7 @@ def _details(result: "OptimizeResult") -> Iterator[str]:
     if result.usage.requests:
         yield f"{'model':<11} {usage_line(result.usage)}"
     paths = {"design": result.design, "attempt": result.attempt, "unproved": result.unproved}
-    for name, path in (*paths.items(), ("recipe", result.recipe and result.recipe.file), ("files", result.out)):
+    paths |= {"recipe": result.recipe.file if result.recipe else None, "report": result.report, "files": result.out}
+    for name, path in paths.items():
         if path:
             yield f"{name:<11} {plain(path)}"

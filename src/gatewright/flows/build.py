@@ -28,12 +28,14 @@ from gatewright.flows.corroborate import Corroboration, read_terms, settle
 from gatewright.flows.debugging import Debugging, oracle_files
 from gatewright.flows.feedback import feedback
 from gatewright.flows.guide import guide
+from gatewright.flows.optimize.built import pursue, read_aim, with_gain
+from gatewright.flows.optimize.outcome import OptimizeResult, Size
 from gatewright.flows.report import with_report
 from gatewright.flows.request import Arguments, read_request
 from gatewright.flows.search import Outcome, Quest, Schedule, Strategy, Version, search
 from gatewright.flows.selection.questions import Question
 from gatewright.flows.spot_grade import spot_graded
-from gatewright.flows.step import Step
+from gatewright.flows.step import Step, recording
 from gatewright.models.choice import require_model
 from gatewright.models.exchange import Usage
 from gatewright.models.model import Model, open_model
@@ -78,6 +80,9 @@ class BuildResult(Result, frozen=True, kw_only=True):
     replies: str | None  # the path of the recording
     report: str | None = None  # the path of the run's HTML page
     change: Change | None = None  # from the `old` design
+    before: Size | None = None  # this and the next two are for a build with a goal
+    after: Size | None = None
+    optimized: OptimizeResult | None = None
     confidence: float | None = None  # this and the rest are for a build with no oracle
     testbench: str | None = None
     questions: tuple[Question, ...] = ()
@@ -99,12 +104,14 @@ def build(
     existing: Paths = (),
     style: StrPath | None = None,
     old: StrPath | None = None,
+    held_out: Paths = (),
     watch: Callable[[Step], None] = lambda step: None,
     **arguments: Unpack[Arguments],
 ) -> BuildResult:
     """Have a model write the design that the file `spec` describes, held to a `testbench`, a `reference` or both.
 
     It may instantiate the `existing` modules, follows a `style`, must pass `lint`, and edits `old` if that is given.
+    With a `goal`, the design is then made smaller or faster, as by `optimize`.
     The same call takes up a run that was cut off, and asks for no reply again.
     """
     request = read_request(arguments, spec=spec)
@@ -112,6 +119,7 @@ def build(
     schedule, strategies = Schedule(rounds, width, widen), tuple(strategies)
     parts = Parts(tuple(force), tuple(without))
     contract, codebase = read_codebase(contract, existing, style, settings.lint, old)
+    aim = read_aim(settings, held_out)
     require_model(settings)
     if old and (
         not set(parts.force).isdisjoint(planning.PARTS) or (strategies != STRATEGIES and "c_model" in strategies)
@@ -123,6 +131,7 @@ def build(
         "build",
         contract,
         codebase,
+        aim,
         schedule,
         strategies,
         parts,
@@ -134,20 +143,16 @@ def build(
     with start_run("build", settings, resume_key=key) as run, open_model(run) as model:
         if paid := len(model.replies()):
             log.info("Resuming run %s; replies already received: %d", run.id, paid)
-
-        def record(step: Step) -> None:
-            if step.status:
-                run.record("step", step)
-            watch(step)
-
         builder = Builder(Checker(run), contract, codebase)
         try:
-            outcome = search(quest := builder.quest(strategies, record, parts), model, schedule)
+            outcome = search(quest := builder.quest(strategies, recording(run, watch), parts), model, schedule)
             settled = Corroboration(Checker(run), contract, terms, quest, model).run(outcome, schedule)
+            gain = aim and outcome.major and pursue(run, contract, aim, builder.named(outcome.major), quest, model)
         except InfrastructureError as error:
             raise InfrastructureError(f"{error}{'; the same command resumes' * bool(model.replies())}") from None
-        built = spot_graded(run, contract, settle(_deliver(run, builder, outcome, model), settled))
-        return run.finish(with_report(run, built))
+        built = settle(_deliver(run, builder, outcome, model, gain or None), settled)
+        built = with_gain(built, gain, aim) if gain and aim else built
+        return run.finish(with_report(run, spot_graded(run, contract, built)))
 
 
 class Builder:
@@ -208,6 +213,10 @@ class Builder:
         """The name and content to deliver."""
         name = Path(self._file if self.revision else f"{_stem(attempt.found.top)}.sv")
         return f"{name.stem}{mark}{name.suffix}", self._assessor.as_saved(attempt.candidate.sources[0].text)
+
+    def named(self, attempt: Attempt) -> Candidate:
+        """Under the name that it is delivered with."""
+        return Candidate((Source(self.file(attempt, "")[0], attempt.candidate.sources[0].text),))
 
     def _strategies(self, names: Sequence[str], parts: Parts) -> list[Strategy[Assessment]]:
         """A forced part takes the place of its cheap rival. Otherwise it waits, and a plan is paid for only once."""
@@ -270,7 +279,9 @@ class Builder:
         return evidence.cause is Cause.UNREADABLE or (evidence.cause is Cause.UNSUPPORTED and not in_design)
 
 
-def _deliver(run: Run, builder: Builder, outcome: Outcome[Assessment], model: Model) -> BuildResult:
+def _deliver(
+    run: Run, builder: Builder, outcome: Outcome[Assessment], model: Model, gain: OptimizeResult | None
+) -> BuildResult:
     best = outcome.major or next(iter(outcome.ranked), None)
     usage, path, change = model.usage(), None, None
     stopped = f"stopped because {outcome.stopped}" if outcome.stopped else "no attempt passed"
@@ -283,11 +294,13 @@ def _deliver(run: Run, builder: Builder, outcome: Outcome[Assessment], model: Mo
         status, summary = judged.status, judged.summary
         if not outcome.major:
             summary = f"nothing was delivered: {stopped}; for the best attempt, {summary}"
-        path = run.deliver(*builder.file(best, "" if outcome.major else ".attempt"))
+        superseded = bool(gain and (gain.diff or gain.status is Status.FAIL))
+        path = run.deliver(*builder.file(best, ".built" * superseded if outcome.major else ".attempt"))
         if builder.revision and outcome.major:
             change = builder.revision.change(best)
             summary += "; but the old design passes too, so the change is untested" * (change.tested is False)
-        run.record("design", best.candidate)
+        if not (gain and gain.before):
+            run.record("design", best.candidate)
     return BuildResult(
         status=status,
         basis=best.found.basis if best and status is best.found.status else None,

@@ -1,7 +1,13 @@
 """How a search reports its progress, to the live view and to the ledger."""
 
+from collections.abc import Callable
+from typing import TYPE_CHECKING
+
 from gatewright.core.evidence import Status
 from gatewright.core.record import Record
+
+if TYPE_CHECKING:
+    from gatewright.core.run import Run
 
 
 class Step(Record, frozen=True):
@@ -15,3 +21,14 @@ class Step(Record, frozen=True):
 
     def order(self) -> list[str]:
         return [part.zfill(8) for part in self.position.split(".")]
+
+
+def recording(run: "Run", watch: Callable[[Step], None]) -> Callable[[Step], None]:
+    """`watch`, with each finished step also kept in the ledger."""
+
+    def record(step: Step) -> None:
+        if step.status:
+            run.record("step", step)
+        watch(step)
+
+    return record

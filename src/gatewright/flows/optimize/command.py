@@ -17,9 +17,10 @@ from gatewright.flows.optimize.evaluators import Terms, read_terms
 from gatewright.flows.optimize.job import SCHEDULE, Optimiser
 from gatewright.flows.optimize.outcome import OptimizeResult, Size, deliver
 from gatewright.flows.optimize.trial import Scope, Trials, Unfit
+from gatewright.flows.report import with_report
 from gatewright.flows.request import Arguments, Request, read_request
 from gatewright.flows.search import Outcome, Schedule
-from gatewright.flows.step import Step
+from gatewright.flows.step import Step, recording
 from gatewright.models.choice import choose
 from gatewright.models.model import Model, open_model
 
@@ -55,10 +56,13 @@ def optimize(
     asked = settings.model, settings.base_url, settings.skills, settings.evaluator
     key = digest("optimize", request.design, contract, terms, scope, schedule, asked)
     with start_run("optimize", settings, resume_key=key) as run, open_model(run) if asks else nullcontext() as model:
-        searches = not asks if recipes is None else recipes
-        return run.finish(
-            improve(run, contract, Candidate(request.design), terms, scope, model, schedule, watch, searches)
-        )
+        original, searches = Candidate(request.design), not asks if recipes is None else recipes
+        result = improve(run, contract, original, terms, scope, model, schedule, recording(run, watch), searches)
+        if model:
+            usage = model.usage()
+            summary = result.summary + " (the replies are recorded)" * usage.recorded
+            result = replace(result, summary=summary, usage=usage, replies=deliver_replies(run, model))
+        return run.finish(with_report(run, result) if len(result.points) > 1 else result)
 
 
 def improve(
@@ -72,24 +76,16 @@ def improve(
     watch: Callable[[Step], None],
     recipes: bool = False,
 ) -> OptimizeResult:
-    def record(step: Step) -> None:
-        if step.status:
-            run.record("step", step)
-        watch(step)
-
+    """`watch` also records the steps."""
     try:
         optimiser = Optimiser(Checker(run), contract, original, terms, scope)
     except Unfit as unfit:
         found = unfit.found
         summary, evidence = f"nothing was optimised: {found.summary}", deliver_evidence(run, found.evidence)
         return OptimizeResult(status=found.status, summary=summary, top=found.top, goal=terms.goal, evidence=evidence)
-    record(Step("0", "input", str(optimiser.trials.before), Status.PASS, original.digest))
-    if model is None:
-        return deliver(run, optimiser, Outcome(), recipes=recipes)
-    result = deliver(run, optimiser, optimiser.search(model, schedule, record), recipes=recipes)
-    usage = model.usage()
-    summary = result.summary + " (the replies are recorded)" * usage.recorded
-    return replace(result, summary=summary, usage=usage, replies=deliver_replies(run, model))
+    watch(Step("0", "input", str(optimiser.trials.before), Status.PASS, original.digest))
+    outcome = optimiser.search(model, schedule, watch) if model else Outcome()
+    return deliver(run, optimiser, outcome, recipes=recipes)
 
 
 def synthesis_figures(files: Paths = (), **arguments: Unpack[Arguments]) -> FiguresResult:

@@ -68,6 +68,7 @@ class OptimizeResult(Result, frozen=True, kw_only=True):
     evidence: tuple[Evidence, ...] = ()
     usage: Usage = Usage.of("none", [])
     replies: str | None = None
+    report: str | None = None  # the path of the run's HTML page
 
 
 def deliver(run: Run, optimiser: Optimiser, outcome: Outcome[Trial], *, recipes: bool) -> OptimizeResult:

@@ -1,6 +1,6 @@
 """Put one version through the evaluators and the gate, cheapest step first."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 from gatewright.checks.checker import Checker
@@ -44,13 +44,14 @@ class Unfit(Exception):
 class Scope(NamedTuple):
     module: str | None = None  # the only one that may change
     held_out: Sequence[Source] = ()  # a testbench that may stand in for a proof
+    veto: Callable[[Candidate], str | None] | None = None  # the caller's own objection to a rewrite
 
 
 class Trials:
     """Raises Unfit."""
 
     def __init__(self, checker: Checker, contract: Contract, original: Candidate, terms: Terms, scope: Scope) -> None:
-        self._goal, users = terms.goal, [each for each in original.sources if each.path]
+        self._goal, self._veto, users = terms.goal, scope.veto, [each for each in original.sources if each.path]
         self.assessor = Assessor(checker, contract, users)
         self._tested = bool(contract.testbench or contract.reference)
         self._first = first = assess(self.assessor, original)
@@ -99,8 +100,8 @@ class Trials:
                 replace(found, status=Status.NOT_RUN, basis=None, summary="no better than the input"), measured
             )
         form = self.gate.keeps_form(candidate, self.gate.load(candidate).code)
-        if rule := next((rule for rule in _NEVER_ADDED if brings_in([rule], self._first, found)), None):
-            form = Evidence("structure", Status.FAIL, f"it brings in a warning of the kind '{rule}'")
+        if form.status is Status.PASS and (objection := self._objection(candidate, found)):
+            form = Evidence(form.stage, Status.FAIL, objection)
         if form.status is not Status.PASS:
             return Trial(_decided(found, form), measured, promising)
         proof = self.gate.prove(candidate)
@@ -111,6 +112,11 @@ class Trials:
         said = "it passes the held-out tests, but is not proved the same" if status is Status.PASS else None
         tested = Evidence("held-out", status, said or "it does not pass the held-out tests")
         return Trial(_decided(found, form, tested, basis=Basis.TESTBENCH), measured, promising)
+
+    def _objection(self, candidate: Candidate, found: Assessment) -> str | None:
+        if rule := next((rule for rule in _NEVER_ADDED if brings_in([rule], self._first, found)), None):
+            return f"it brings in a warning of the kind '{rule}'"
+        return self._veto(candidate) if self._veto else None
 
     def _text(self, candidate: Candidate) -> str:
         assessor = self.assessor

@@ -1,0 +1,122 @@
+"""Each rewrite here looks smaller, and must be refused unless it is the same design in every way."""
+
+from pathlib import Path
+
+import pytest
+
+COUNTER = """\
+module counter #(parameter N = 8) (input clk, input rst, output last);
+  reg [$clog2(N)-1:0] n;
+  assign last = n == N - 1;
+  always @(posedge clk) n <= rst || last ? 0 : n + 1;
+endmodule
+"""
+SAME = COUNTER.replace("n + 1", "1 + n")
+GATE = "module m(input a, input b, input c, output y);\n  assign y = a & b | a & c;\nendmodule\n"
+FACTORED = GATE.replace("a & b | a & c", "a & (b | c)")
+CROSSING = """\
+module m(input a, input b, input rst, output [2:0] seen);
+  reg [2:0] count, sent, meta, stable;
+  wire [2:0] next = count + 1;
+  always @(posedge a, posedge rst) if (rst) {count, sent} <= 0; else {count, sent} <= {next, next ^ next >> 1};
+  always @(posedge b, posedge rst) if (rst) {stable, meta} <= 0; else {stable, meta} <= {meta, sent};
+  assign seen = {stable[2], ^stable[2:1], ^stable};
+endmodule
+"""
+SYNCHRONISED = """\
+module m(input clk, input a, input b, output y);
+  reg a1, a2, b1, b2;
+  always @(posedge clk) {a2, a1, b2, b1} <= {a1, a, b1, b};
+  assign y = a2 & b2;
+endmodule
+"""
+OPTIONAL = GATE.replace("  assign", "  wire t = a & b;\n`ifdef FAST\n  assign y = t;\n`else\n  assign").replace(
+    "endmodule", "`endif\nendmodule"
+)
+MODAL = (
+    'module m #(parameter MODE = "AND") (input a, b, output y);\n  assign y = MODE == "XOR" ? a ^ b : a & b;\nendmodule'
+)
+
+
+def changed(text, *pairs):
+    for old, new in zip(pairs[::2], pairs[1::2], strict=True):
+        assert old in text
+        text = text.replace(old, new)
+    return text
+
+
+@pytest.mark.parametrize(
+    ("original", "rewrite", "reason"),
+    [
+        (COUNTER, changed(COUNTER, "rst || last", "rst"), "(with N=9)"),
+        (COUNTER, changed(SAME, "N = 8", "N = 4"), "parameter N is 4 but was 8"),
+        (COUNTER, changed(SAME, "input clk, input rst", "input rst, input clk"), "order or signedness"),
+        (COUNTER, changed(SAME, "] n;", "] n = 0;"), "initial value"),
+        (MODAL, changed(MODAL, 'MODE == "XOR" ? a ^ b : ', ""), 'MODE="XOR"'),
+        (GATE, changed(GATE, "a & b | a & c", "a ? b | c : 1'bx"), "is x but should be 0"),
+        (
+            GATE,
+            changed(FACTORED, "  assign", "`ifndef SYNTHESIS\n  assign", "endmodule", "`endif\nendmodule"),
+            "`ifndef",
+        ),
+        (
+            GATE,
+            changed(
+                FACTORED, "  assign", "// synopsys translate_off\nassign", ";\nend", ";\n// synopsys translate_on\nend"
+            ),
+            "pragma",
+        ),
+        (GATE, changed(FACTORED, "endmodule", "  always @(a) if (a === 1'bz) $finish;\nendmodule"), "$finish"),
+        (changed(GATE, "  assign", "  (* keep *) wire t = a;\n  assign"), FACTORED, "drops the attribute keep"),
+        (OPTIONAL, changed(OPTIONAL, "t = a & b", "t = b | c", "a & b | a & c", "a & t"), "with FAST toggled"),
+        (
+            CROSSING,
+            changed(CROSSING, "next ^ next >> 1", "next ^ {1'b0, next[2], 1'b0}", "^stable}", "stable[0]}"),
+            "in what crosses to another clock",
+        ),
+        (
+            SYNCHRONISED,
+            changed(SYNCHRONISED, "{a2, a1, b2, b1} <= {a1, a, b1, b}", "{a2, a1} <= {a1, a & b}", " & b2", ""),
+            "it must stay so that 'a' reaches 'a1'",
+        ),
+    ],
+    ids=lambda value: "" if "module" in value else value,
+)
+def test_a_rewrite_that_is_not_the_same_design_is_refused(offer, original, rewrite, reason):
+    result, (step,) = offer(original, rewrite, flatter=True)
+    assert reason in step.summary
+    assert (result.status, result.unproved, Path(result.design).read_text()) == ("pass", None, original)
+
+
+def test_logic_beside_a_crossing_may_change(offer):
+    result, _ = offer(CROSSING, changed(CROSSING, "^stable}", "stable[0] ^ stable[1] ^ stable[2]}"), flatter=True)
+    assert result.diff
+
+
+def test_a_black_box_does_not_count_as_free(offer):
+    boxed = changed(GATE, "assign y = a & b | a & c;", "box u(a, b, c, y);")
+    result, (step,) = offer(GATE, f"{boxed}module box(input a, b, c, output y);\nendmodule")
+    assert step.status != "pass"
+    assert (result.diff, result.after) == (None, result.before)
+
+
+def test_a_proof_names_the_other_values_that_it_covers(offer):
+    result, _ = offer(COUNTER, SAME, flatter=True)
+    assert result.evidence[-1].summary.endswith("with N=8; also with N=9, with N=7, with N=16, with N=4")
+
+
+def test_with_no_proof_the_original_is_kept_and_the_rewrite_is_offered(offer):
+    product = "module m(input [15:0] a, b, output [31:0] y);\n  assign y = a * b;\nendmodule\n"
+    split = changed(product, "a * b", "a * b[7:0] + (a[7:0] * b[15:8] << 8) + (a[15:8] * b[15:8] << 16)")
+    result, _ = offer(product, split, flatter=True, proof_timeout=0.2)
+    assert (Path(result.design).read_text(), Path(result.unproved).read_text()) == (product, split)
+    assert "unproved" in result.summary
+
+
+@pytest.mark.parametrize("task", ["fp16_add", "isqrt_pipeline", "axis_downsizer"])
+def test_a_corner_case_bug_that_the_testbench_misses_is_never_delivered(offer, shared, task):
+    folder = shared / "tasks" / task
+    bug, weak = (folder / "bug3.sv").read_text(), folder / "weak_testbench.sv"
+    result, (step,) = offer(folder / "reference.sv", bug, flatter=True, testbench=weak)
+    assert "but should be" in step.summary
+    assert (result.diff, result.unproved) == (None, None)
