@@ -19,7 +19,9 @@ _COLOURS = {"+": "green", "-": "red", "@": "cyan"}
 @click.command("fix", epilog="Example: gatewright fix fifo.sv --testbench fifo_tb.sv --model none")
 @options.design
 @options.oracle
-@click.option("--spec", metavar="FILE", help="The specification, as text or Markdown, for the model to read.")
+@click.option(
+    "--spec", metavar="FILE", help="The specification, as text, Markdown, PDF or Word, for the model to read."
+)
 @click.option("--module", metavar="NAME", help="Edit only this module.")
 @click.option("--max-edits", type=int, metavar="N", help="The most small edits to try; 0 for none (default: 6000).")
 @click.option("--search-time", type=float, metavar="S", help="Limit on trying small edits (default: 120).")

@@ -20,7 +20,7 @@ if TYPE_CHECKING:
 
 @click.command("pick", epilog="Example: gatewright pick attempts/*.sv --spec fifo.md --model none")
 @click.argument("candidates", nargs=-1, required=True)
-@click.option("--spec", required=True, metavar="FILE", help="The specification, as text or Markdown.")
+@click.option("--spec", required=True, metavar="FILE", help="The specification, as text, Markdown, PDF or Word.")
 @click.option("--header", metavar="FILE", help="The module header (default: the candidates' commonest ports).")
 @click.option("--evidence-testbench", multiple=True, metavar="FILE", help="A test that may be wrong; repeat for each.")
 @click.option("--pass", "passes", metavar="REGEX", help="A line that those tests print only when they pass.")
