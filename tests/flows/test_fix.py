@@ -255,3 +255,54 @@ def test_a_testbench_named_among_the_files_is_not_shown_to_the_model(ask):
     result = gatewright.fix(["./tb.sv", "counter.sv"], testbench="tb.sv", model="command:./model", max_edits=0, jobs=1)
     assert Path(result.design).read_text() == COUNTER
     assert "secret" not in Path("prompts", str(len(before))).read_text()
+
+
+def repaired(write, right, wrong):
+    return gatewright.fix(write("design.sv", wrong), reference=write("golden.sv", right), model="none", jobs=1)
+
+
+def test_a_slip_that_was_made_again_and_again_is_undone(write):
+    rows = "".join(f"    {n}: y = 8'b1{(n * 37 + 5) % 128:07b};\n" for n in range(8))
+    right = f"module codes(input [2:0] a, output reg [7:0] y);\n  always @* case (a)\n{rows}  endcase\nendmodule\n"
+    result = repaired(write, right, right.replace("8'b1", "8'b"))
+    assert Path(result.design).read_text() == right
+
+
+def test_a_missing_default_is_put_back_after_the_last_item(write):
+    right = """\
+module steps(input clk, input rst, output reg [1:0] state);
+  localparam IDLE = 2'd0, LOAD = 2'd1, RUN = 2'd2, DONE = 2'd3;
+  reg [1:0] next;
+  always @(posedge clk) state <= rst ? IDLE : next;
+  always @*
+    if (rst) next = IDLE;
+    else if (state == IDLE) next = LOAD;
+    else case (state)
+      LOAD: next = RUN;
+      RUN: next = DONE;  // for one cycle
+      default: next = IDLE;
+    endcase
+endmodule
+"""
+    result = repaired(write, right, right.replace("      default: next = IDLE;\n", ""))
+    assert Path(result.design).read_text() == right
+
+
+def test_connections_in_the_wrong_order_are_swapped(write):
+    right = """\
+module less(input [3:0] a, b, output [3:0] y); assign y = a - b; endmodule
+module top(input [3:0] p, q, output [3:0] y);
+  wire [3:0] gap;
+  less one(p, q, gap);
+  less two(gap, q, y);
+endmodule
+"""
+    assert Path(repaired(write, right, right.replace("(p, q, gap)", "(p, gap, q)")).design).read_text() == right
+
+
+def test_of_a_large_design_the_model_sees_the_suspects_and_their_declarations(ask):
+    padding = "".join(f"  wire spare{n} = clk;  // {'nothing ' * 8}\n" for n in range(300))
+    result, [prompt] = ask(WRONG.replace("  assign wrap", f"{padding}  assign wrap"), MEND)
+    assert result.status == "pass"
+    assert "output reg [3:0] count" in prompt and "count <= count - 1;" in prompt
+    assert "spare100 " not in prompt and len(prompt) < 10_000

@@ -91,14 +91,14 @@ def _rewritten(case: Case, reply: str) -> tuple[Source, ...] | None:
     sources = []
     for source in case.sources:
         text = source.text
-        for name, own in reversed(_modules(text).items()) if source in case.shown else ():
-            if new := _modules(design := extract_design(reply, name, None) or "").get(name):
+        for name, own in reversed(modules_in(text).items()) if source in case.shown else ():
+            if new := modules_in(design := extract_design(reply, name, None) or "").get(name):
                 text = text[: own.start] + _merged(text[own], design[new]) + text[own.stop :]
         sources.append(replace(source, text=text))
     return tuple(sources) if tuple(sources) != case.sources else None
 
 
-def _modules(text: str) -> dict[str, slice]:
+def modules_in(text: str) -> dict[str, slice]:
     """From tokens, since the text may not parse. A module that never ends takes the rest."""
     found = tokens(text)
     ends = [token.end for token in found if token.text == "endmodule"]

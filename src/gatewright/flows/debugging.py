@@ -1,11 +1,13 @@
 """VerilogCoder's debugger: a model alternates questions to the tracer with edits, and the tools answer both."""
 
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from difflib import unified_diff
 
+from pyslang.parsing import TokenKind
+
 from gatewright.agents.asking import Brief
-from gatewright.agents.debugger import Case, Question, Turn, debug_step
+from gatewright.agents.debugger import Case, Question, Turn, debug_step, modules_in
 from gatewright.core.contract import Candidate
 from gatewright.core.record import replace
 from gatewright.core.source import Source
@@ -14,10 +16,11 @@ from gatewright.flows.assess import Assessment, Assessor
 from gatewright.flows.attempts import assess, progress
 from gatewright.flows.feedback import feedback
 from gatewright.flows.search import Version
+from gatewright.hdl.lex import line_of, tokens
 from gatewright.models.model import Model
 
 _MOST_STEPS = 4
-_WHOLE_DESIGN = 40_000  # characters; of a larger design, a prompt holds the lines around the suspects
+_MOST_TEXT = 20_000  # characters; of a larger design, a prompt holds the parts around the suspects
 _AROUND, _MOST_PLACES = 25, 12
 
 
@@ -60,8 +63,8 @@ class Debugging:
         places = [(each.file, each.line) for each in diagnosis.suspects]
         places += [(each.file, each.line) for e in found.evidence for each in e.diagnostics if each.file and each.line]
         own = shown = self.own(candidate)
-        if sum(len(each.text) for each in shown) > _WHOLE_DESIGN:
-            shown = tuple(part for each in shown if (part := _excerpt(each, places[:_MOST_PLACES])).text)
+        if sum(len(each.text) for each in shown) > _MOST_TEXT:
+            shown = _excerpts(own, places[:_MOST_PLACES] or [(each.name, 1) for each in own])
         told = self.told(candidate, found)
         return Case(own, shown, told, diagnosis.text if diagnosis.suspects else None)
 
@@ -90,8 +93,30 @@ def _lines(source: Source) -> list[str]:
     return source.text.removesuffix("\n").split("\n")
 
 
-def _excerpt(source: Source, places: Collection[tuple[str, int]]) -> Source:
-    wanted = {near for file, line in places if file == source.name for near in range(line - _AROUND, line + _AROUND)}
-    lines = [(number, line) for number, line in enumerate(_lines(source), 1) if number in wanted]
-    marked = (line if number - 1 in wanted else f"// ... line {number}:\n{line}" for number, line in lines)
-    return replace(source, text="\n".join(marked))
+def _excerpts(sources: Sequence[Source], places: Iterable[tuple[str, int]]) -> tuple[Source, ...]:
+    """For each place in turn, its whole module if there is room, or else the lines around it."""
+    lines = {source.name: _lines(source) for source in sources}
+    named, chosen = {source.name: source for source in sources}, set[tuple[str, int]]()
+    for file, line in (each for each in places if each[0] in named):
+        for numbers in _surroundings(named[file].text, line):
+            more = chosen.union((file, number) for number in numbers if 0 < number <= len(lines[file]))
+            if sum(len(lines[name][number - 1]) + 1 for name, number in more) <= _MOST_TEXT:
+                chosen = more
+                break
+    shown = []
+    for file, source in named.items():
+        kept = [(number, line) for number, line in enumerate(lines[file], 1) if (file, number) in chosen]
+        marked = (line if (file, number - 1) in chosen else f"// ... line {number}:\n{line}" for number, line in kept)
+        shown += [replace(source, text="\n".join(marked))] * bool(kept)
+    return tuple(shown)
+
+
+def _surroundings(text: str, line: int) -> Iterator[Iterable[int]]:
+    """The widest first. Near lines come with those on which their names first appear, which declare them."""
+    extents = (range(line_of(text, each.start), line_of(text, each.stop) + 1) for each in modules_in(text).values())
+    module = next((each for each in extents if line in each), range(line - _AROUND, line + _AROUND))
+    yield module
+    near = {number for number in module if abs(number - line) <= _AROUND}
+    names = [(each.name, line_of(text, each.start)) for each in tokens(text) if each.kind is TokenKind.Identifier]
+    first = {name: number for name, number in reversed(names) if number in module}
+    yield near.union(first[name] for name, number in names if number in near)

@@ -12,7 +12,7 @@ from gatewright.hdl.elaborate import Elaboration, members
 from gatewright.hdl.hazards import can_float
 from gatewright.hdl.syntax import Node, ancestors, find
 
-_RARE, _SELDOM, _COMMON = 0.9, 0.6, 0.15
+_RARE, _SELDOM, _AT_TIMES, _COMMON = 0.9, 0.6, 0.35, 0.15
 _WARNINGS = {
     **dict.fromkeys(("VectorLiteralOverflow", "CaseDup", "IndexOOB", "RangeOOB", "RangeWidthOOB"), _RARE),
     **dict.fromkeys(("PortWidthTruncate", "PortWidthExpand"), _SELDOM),
@@ -36,6 +36,7 @@ class _Found(NamedTuple):
     place: tuple[str, int]
     weight: float
     remark: str
+    subject: str = ""  # if several lines share the blame for it
 
 
 def oddities(design: Elaboration, top: Node, text: str) -> dict[int, Oddity]:
@@ -51,7 +52,8 @@ def oddities(design: Elaboration, top: Node, text: str) -> dict[int, Oddity]:
         found += (each for instance in instances for each in search(design, instance))
     found += _wakings(design, instances)
     own = {(each.kind, each.place[1]): each for each in found if each.place[0] == file}
-    habits, lines = Counter(kind for kind, _ in own), dict[int, Oddity]()
+    habits = Counter(kind for kind, _ in {(each.kind, each.subject or each.place) for each in own.values()})
+    lines: dict[int, Oddity] = {}
     for (kind, line), each in own.items():
         weight, other = each.weight / habits[kind] ** 0.5, lines.get(line, Oddity(0, ""))
         lines[line] = Oddity(1 - (1 - weight) * (1 - other.weight), other.remark or each.remark)
@@ -102,15 +104,17 @@ def _drivers(design: Elaboration, instance: Node) -> Iterator[_Found]:
             driven, twice = driven | bits, twice | driven & bits
         places = [design.place(each.sourceRange.start) for each in drivers]
         if twice:
-            yield from (_Found(f"{each}", each, _SELDOM, f"'{net.name}' has more than one driver") for each in places)
+            remark = f"'{net.name}' has more than one driver"
+            yield from (_Found("rivals", each, _SELDOM, remark, net.name) for each in places)
         elif drivers and (missing := net.type.bitWidth - driven.bit_count()):
             sources = (each.containingSymbol.syntax for each in drivers)
             loops = [up for each in sources if each for up in ancestors(each) if up.kind == SyntaxKind.LoopGenerate]
             remark = f"nothing drives {missing} of the bits of '{net.name}'"
             for place in {design.place(each.sourceRange.start) for each in loops} or places:
-                yield _Found("gap", place, _RARE if loops else _COMMON, remark)
+                yield _Found("gap", place, _RARE if loops else _COMMON, remark, net.name)
         elif not drivers:
-            yield from (_Found(f"{each}", each, _SELDOM, f"nothing drives '{net.name}'") for each in _uses(design, net))
+            remark = f"nothing drives '{net.name}'"
+            yield from (_Found("undriven", each, _SELDOM, remark, net.name) for each in _uses(design, net))
 
 
 def _uses(design: Elaboration, net: Node) -> set[tuple[str, int]]:
@@ -143,4 +147,4 @@ def _wakings(design: Elaboration, instances: list[Node]) -> Iterator[_Found]:
         for place, manner in blocks.items():
             if manner != usual and 2 * count > len(blocks):
                 remark = f"'{name}' acts here by {manner}, and in {count} other blocks by {usual}"
-                yield _Found(name, place, _RARE if is_reset(name) else _SELDOM, remark)
+                yield _Found(name, place, _RARE if is_reset(name) else _AT_TIMES, remark)

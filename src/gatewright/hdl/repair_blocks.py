@@ -81,7 +81,7 @@ def missing_assignments(scope: Scope) -> Iterator[Proposal]:
             first = next((each for each in block.items if each.kind != SyntaxKind.DataDeclaration), block.items[0])
             for name, statement in statements:
                 if name not in assigned:
-                    yield _before(scope, first, scope.unless_reset(block, Family.DROPPED), statement)
+                    yield _first_statement(scope, block, first, statement)
         for node in find(process, SyntaxKind.ConditionalStatement):
             for name, statement in statements if node.elseClause is None else ():
                 if name in written_by(scope, node):
@@ -113,10 +113,12 @@ def _statements(scope: Scope, process: Node) -> list[tuple[str, str]]:
     return [(name, statement) for statement, name in found.items()]
 
 
-def _before(scope: Scope, node: Node, family: Family, statement: str) -> Proposal:
-    start = span(node)[0]
-    indent = indent_at(scope.text, start)
-    return Proposal(family, (start, start), f"{statement} " if indent is None else f"{statement}\n{indent}")
+def _first_statement(scope: Scope, block: Node, first: Node, statement: str) -> Proposal:
+    """It spans what leads to the block too, since a trace can only blame that for a statement that is not there."""
+    end = span(first)[0]
+    start = end if block.parent.kind == SyntaxKind.SequentialBlockStatement else span(block.parent)[0]
+    gap = " " if (indent := indent_at(scope.text, end)) is None else f"\n{indent}"
+    return Proposal(scope.unless_reset(block, Family.DROPPED), (start, end), f"{scope.text[start:end]}{statement}{gap}")
 
 
 def _last_item(scope: Scope, case: Node, item: str) -> Proposal:

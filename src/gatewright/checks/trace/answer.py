@@ -17,12 +17,21 @@ class Suspect(Record, frozen=True):
     score: float  # from 0 to 1
 
 
+class Term(Record, frozen=True):
+    """A signal that a condition may lack: it was one way behind wrong values and the other behind right ones."""
+
+    file: str
+    line: int
+    signal: str
+
+
 class Diagnosis(Record, frozen=True, kw_only=True):
     suspects: tuple[Suspect, ...] = ()  # best first
     output: str | None = None  # the first wrong one, if it is known which
     time: float | None = None
     unit: str | None = None  # of time: the testbench's, or "step" for inputs that were generated
     text: str = ""  # about 2,000 tokens at most. It quotes the design, but no reference or testbench.
+    terms: tuple[Term, ...] = ()  # for a search that tries edits itself
 
 
 class Lead(Record, frozen=True):
@@ -53,5 +62,6 @@ class Findings(Record, frozen=True, kw_only=True):
     leads: tuple[Lead, ...] = ()
     birth: Lead | None = None  # of an x
     unfaithful: tuple[int, ...] = ()  # lines whose replay mostly gave other values than the waveform has
+    terms: tuple[tuple[int, str], ...] = ()  # lines, and signals that they may lack
     steps: tuple[Step, ...] = ()
     table: tuple[tuple[str, ...], ...] = ()  # a row of times, then one for each signal

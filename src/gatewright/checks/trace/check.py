@@ -47,7 +47,7 @@ class Trace(Check, frozen=True):
                     run = on_reference.record(self.failed, self.witness, limits, folder)
                 else:
                     run = Recorder(self.failed, self.golden, self.engine, limits, folder).run(self.endless)
-                found = investigate(run if self.try_edits else run._replace(retry=None), self.question, deadline)
+                found = investigate(run, self.question, deadline, try_edits=self.try_edits)
             except UntraceableError as error:
                 return self.evidence(Status.UNKNOWN, str(error))
             except InputError as error:

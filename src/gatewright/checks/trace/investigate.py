@@ -5,12 +5,12 @@ import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
 from difflib import get_close_matches
-from itertools import takewhile
+from itertools import islice, takewhile
 from math import inf
 
 from gatewright.checks.trace.answer import Findings, Lead, Question
 from gatewright.checks.trace.design import Design
-from gatewright.checks.trace.events import Event, Place, Variable
+from gatewright.checks.trace.events import Event, Kind, Place, Variable
 from gatewright.checks.trace.experiments import Tried, experiment
 from gatewright.checks.trace.explain import Narrator
 from gatewright.checks.trace.history import History
@@ -24,10 +24,10 @@ from gatewright.hdl.oddities import Oddity, oddities
 # In expressions evaluated and events visited. They bound the time that a trace takes, however long the run was.
 _SLICE_WORK, _FAILING_WORK, _PASSING_WORK = 25_000, 70_000, 60_000
 _PER_SITE = 200  # the fewer the suspects, the less it takes to see how they behave when all is well
-_MOST_LEADS = 20
+_MOST_LEADS, _MOST_TERMS = 20, 8
 _DEPTH = 3  # of the statements that are shown for a question
 _TRIED = 0.55  # the share of a score that experiments decide
-_LATCH = 0.7
+_OMISSION = 0.85  # as an oddity
 _STACK = 20_000  # a chain of `else if` is as deep as it is long
 
 
@@ -45,7 +45,7 @@ def _room() -> Iterator[None]:
 
 
 @_room()
-def investigate(run: Run, question: Question, deadline: float = inf) -> Findings:
+def investigate(run: Run, question: Question, deadline: float = inf, *, try_edits: bool = True) -> Findings:
     """Raises InputError if the question names no signal of the design, or no time of the run."""
     history, asked = History(run.design), question.signal is not None or question.time is not None
     failures = [_asked(run, question)] if asked else run.failures
@@ -59,13 +59,13 @@ def investigate(run: Run, question: Question, deadline: float = inf) -> Findings
     sites = {event.site for found, _ in slices for event in found}
     right = cleared(history, run.passes, min(_PASSING_WORK, _PER_SITE * len(sites)))
     lines = rank(slices, right)
-    if not asked:
-        lines = with_oddities(lines, _oddities(history, slices[0][0]), cut_short=cut_short)
     single = len({each.variable for each in first.samples}) == 1 or bool(run.expected)
     born = birth(history, first.samples[0], _SLICE_WORK) if single else None
-    tried = (
-        {} if asked else experiment(run, lines, missing_terms(history, [each for each, _ in slices], right), deadline)
-    )
+    if not asked:
+        odd = _omissions(history, slices[0][0], born) | oddities(run.design.whole, run.design.top, run.design.text)
+        lines = with_oddities(lines, odd, cut_short=cut_short)
+    lacks = () if asked else missing_terms(history, [each for each, _ in slices], right)
+    tried = experiment(run, lines, (each.edit for each in lacks), deadline) if try_edits and not asked else {}
     narrator = Narrator(run, history)
     leads = _leads(lines, tried, born, narrator)
     culprit = next((lead.line for lead in leads), None)
@@ -78,19 +78,25 @@ def investigate(run: Run, question: Question, deadline: float = inf) -> Findings
         leads=tuple(leads),
         birth=narrator.birth(born) if born else None,
         unfaithful=tuple(line for line, (same, other) in history.agreement.items() if other > same),
+        terms=() if try_edits else tuple((each.edit.line, each.signal) for each in islice(lacks, _MOST_TERMS)),
         steps=steps,
         table=narrator.table(first, variables),
     )
 
 
-def _oddities(history: History, behind: Slice) -> dict[int, Oddity]:
-    design = history.design
-    held = {each.site.line: variable for each, variable in history.latches.items() if each.site and each in behind}
-    latches = {
-        line: Oddity(_LATCH / len(held), f"nothing was assigned to '{variable.name}', so it kept its old value")
-        for line, variable in held.items()
+def _omissions(history: History, behind: Slice, born: Event | None) -> dict[int, Oddity]:
+    """The decisions under which an assignment may be missing: of a latch, and of a register that was never set."""
+    said = {
+        each.site.line: f"nothing was assigned to '{variable.name}', so it kept its old value"
+        for each, variable in history.latches.items()
+        if each.site and each in behind
     }
-    return latches | oddities(design.whole, design.top, design.text)
+    if unset := born and born.place and born.place.variable:
+        states = {each for each in behind if each.kind is Kind.STATE and each.place and each.place.variable is unset}
+        decisions = (each for each in behind if each.kind is Kind.BRANCH and behind[each].via in states)
+        if (first := min(decisions, key=lambda each: each.time, default=None)) and first.site:
+            said[first.site.line] = f"the branch that was first taken gives '{unset.name}' no value"
+    return {line: Oddity(_OMISSION / len(said), remark) for line, remark in said.items()}
 
 
 def _leads(lines: dict[int, Line], tried: dict[int, Tried], born: Event | None, narrator: Narrator) -> list[Lead]:

@@ -1,5 +1,6 @@
 """Record a design under the user's testbench, and a reference in its place if there is one."""
 
+import os
 import re
 from collections.abc import Sequence
 from functools import partial
@@ -45,6 +46,7 @@ _MORE_FAILURES = 256  # with a reference, the run goes on for this many
 _FURTHER = 400  # changes of the inputs for which a retry goes on past the failure
 _MOST_CONFIRMED = 3
 _START_COST = 20_000  # of starting a compiler and a simulator, in changes of value
+_PER_SECOND = 250_000  # changes of value; a busy testbench shows in no waveform of the design
 _UNCONFIRMED, _LATER = 0.6, 0.5
 
 
@@ -77,8 +79,10 @@ class Recorder:
         if endless and not right:
             raise UntraceableError("the simulation does not end, with the design or with the reference")
         most_stamps = _MORE_FAILURES if self._golden else 1
+        started = os.times().children_user
         stamps, end, wave = self._record(self._simulation.design, "design.vcd", most_stamps, right and right.end)
         assert wave
+        effort = max(wave.size // 8, (os.times().children_user - started) * _PER_SECOND)
         designs = self._designs(wave, stamps[0].scope if stamps else "")
         scale = designs[0].top.parentScope.timeScale
         timed = "`timescale" in self._bench.oracle
@@ -106,7 +110,7 @@ class Recorder:
         recent = list(islice(moments_before(run.design, failed), 20))
         until = 3 * failed + _FURTHER * max(1, (failed - recent[-1]) // max(1, len(recent) - 1))
         until = until if stamps else min(until, end)
-        cost = wave.size // 8 * max(failed, 1) // max(end, 1)
+        cost = int(effort * max(failed, 1) / max(end, 1))
         retry = partial(self._retry, run=run, stamped=bool(stamps), failed=failed, until=until)
         return run._replace(retry=lambda texts: list(map(retry, texts)), cost=cost + _START_COST)
 

@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Sequence
 from pathlib import PurePath
 
-from gatewright.checks.trace.answer import Diagnosis, Findings, Suspect
+from gatewright.checks.trace.answer import Diagnosis, Findings, Suspect, Term
 from gatewright.core.source import Source
 from gatewright.core.templates import render
 from gatewright.hdl.unit import Unit
@@ -49,6 +49,7 @@ def report(found: Findings, unit: Unit, sources: Sequence[Source]) -> Diagnosis:
         time=found.time,
         unit=found.unit,
         text=text[:MOST_CHARACTERS].rstrip(),
+        terms=tuple(Term(*unit.place(line), signal) for line, signal in found.terms),
     )
 
 

@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from functools import cache
+from typing import NamedTuple
 
 from gatewright.checks.trace.events import Event, Kind, Site, Variable, reads
 from gatewright.checks.trace.history import History
@@ -17,7 +18,12 @@ _LOOP_WORK = 300
 _Test = tuple[Site, int]  # an expression of one bit, and its value
 
 
-def missing_terms(history: History, slices: Sequence[Slice], right: Mapping[Event, float]) -> Iterator[SmallEdit]:
+class Lack(NamedTuple):
+    signal: str
+    edit: SmallEdit
+
+
+def missing_terms(history: History, slices: Sequence[Slice], right: Mapping[Event, float]) -> Iterator[Lack]:
     """Edits that would turn the expression's value round in the failures and seldom elsewhere. Best first."""
     design = history.design
     flags: dict[str, list[Variable]] = defaultdict(list)
@@ -62,7 +68,7 @@ def missing_terms(history: History, slices: Sequence[Slice], right: Mapping[Even
         before = design.text[site.start : site.end]
         term = f"{'&&' if value else '||'} {'!' * (level == value)}{name}"
         after = f"({before} {term})" if before.isidentifier() else f"(({' '.join(before.split())}) {term})"
-        yield SmallEdit(Family.CONDITION, "", site.start, site.end, site.line, before, after)
+        yield Lack(name, SmallEdit(Family.CONDITION, "", site.start, site.end, site.line, before, after))
 
 
 def _test(event: Event) -> _Test | None:

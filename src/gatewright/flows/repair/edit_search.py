@@ -22,9 +22,9 @@ from gatewright.flows.attempts import assess, brings_in, is_deliverable
 from gatewright.flows.repair.screening import Change, NoSieve, ReferenceSieve, Share, Sieve, TestbenchSieve
 from gatewright.flows.trace import Suspect, diagnose
 from gatewright.hdl import edit_rules, repair_blocks, repair_rules
-from gatewright.hdl.edits import Rule, small_edits
+from gatewright.hdl.edits import Rule, SmallEdit, small_edits
 from gatewright.hdl.elaborate import Elaboration
-from gatewright.hdl.lex import line_of, tokens
+from gatewright.hdl.lex import line_of, tokens, words
 from gatewright.hdl.oddities import oddities
 from gatewright.hdl.rewrite import Edit
 from gatewright.hdl.splice import difference
@@ -36,7 +36,7 @@ _RULES: dict[float, tuple[Rule, ...]] = {
     1.5: (repair_rules.literals, repair_rules.signals, repair_rules.repeated),
     2: (repair_rules.missing_terms, repair_blocks.missing_assignments),
 }
-_AGAIN = 0.2  # of its wait, for a slip that the author has made before
+_EXPECTED, _SOON = 0.1, 2  # of its wait, and the most, for a slip that was made before or that the waveform suggests
 _FAR = 40  # the rank of a line that the tracer does not suspect
 _DECLARED = 6  # and how far a declaration ranks behind a use
 _WHOLE_FILE = 4000  # characters; a longer file is left alone if no suspect is in it
@@ -118,7 +118,7 @@ class EditSearch:
     def __init__(self, assessor: Assessor, start: Candidate, failure: Assessment) -> None:
         """`start` compiles, has the right ports, and fails."""
         self._assessor, self._start, self._failure = assessor, start, failure
-        self._suspects = diagnose(assessor, start).suspects
+        self._diagnosis = diagnose(assessor, start)
         self._traces = _MOST_TRACES
         self._seen, self._serials = set[str](), count()
         self._queue: list[_Node] = []
@@ -148,7 +148,7 @@ class EditSearch:
     def _explore(self, watch: Callable[[int], None]) -> None:
         self._push(self._start, 1, None)
         root, node, after_first = self._queue[0], None, 0
-        while self._queue and self._may_go_on() and after_first < self._patience():
+        while self._queue and self._may_go_on() and after_first < _AFTER_FIRST * (10 if self._is_doubtful else 1):
             # Only a single edit can be smaller than a repair, but one that the reference rejects is worth building on.
             rivals_only = any(each.equivalent is not False for each in self.repairs)
             if rivals_only and root not in self._queue:
@@ -165,14 +165,15 @@ class EditSearch:
                 self._weigh(node, changes)
                 watch(self.tried)
 
-    def _patience(self) -> int:
+    @property
+    def _is_doubtful(self) -> bool:
         """A repair that is odd, or that the reference neither proves nor refutes, may only mimic the right one."""
         unproved = self._assessor.contract.reference and all(each.equivalent is None for each in self.repairs)
-        return _AFTER_FIRST * (10 if unproved or all(each.is_odd for each in self.repairs) else 1)
+        return bool(unproved) or all(each.is_odd for each in self.repairs)
 
     def _may_go_on(self) -> bool:
         settled = any(each.equivalent and each.size <= _SMALL for each in self.repairs)
-        enough = sum(not each.is_odd for each in self.repairs) >= _MOST_REPAIRS
+        enough = len(self.repairs) >= _MOST_REPAIRS * (3 if self._is_doubtful else 1)
         return self._left > 0 and time.time() < self._deadline and not settled and not enough
 
     def _weigh(self, node: _Node, changes: Sequence[Change]) -> None:
@@ -224,10 +225,10 @@ class EditSearch:
 
     def _changes(self, candidate: Candidate, undone: _Slip | None, *, is_promising: bool) -> Iterator[Change]:
         """The likeliest first: with few rivals, on or near a suspect line, or like the slip that was just `undone`."""
-        rules, own = dict(_RULES), self._suspects * (candidate is self._start)
+        rules, own = dict(_RULES), self._diagnosis if candidate is self._start else None
         if is_promising and self._traces:  # what is left of the failure may lie elsewhere
-            own, self._traces = diagnose(self._assessor, candidate).suspects, self._traces - 1
-        suspects, trust = own or self._suspects, 1 if own else 0.5
+            own, self._traces = diagnose(self._assessor, candidate), self._traces - 1
+        suspects, terms, trust = (own.suspects, own.terms, 1) if own else (self._diagnosis.suspects, (), 0.5)
         if isinstance(self._sieve, ReferenceSieve):
             rules[0] = (self._sieve.learned_logic(candidate),)
         waits: dict[Change, float] = {}
@@ -236,15 +237,23 @@ class EditSearch:
             if blamed and source.name not in blamed and len(source.text) > _WHOLE_FILE:
                 continue
             ranks = _ranks(source, suspects)
+            lacking = [(each.line, each.signal) for each in terms if each.file == source.name]
             for wait, group in rules.items():
                 rivals = Counter[tuple[int, int]]()
                 for each in small_edits(source.text, rules=group):
                     rivals[each.start, each.end] += 1
                     near = min([_FAR, *(rank + 3 * abs(line - each.line) for line, rank in ranks.items())])
                     turn = wait * (1 + near / 2) ** trust * (1 + rivals[each.start, each.end] / 8)
-                    again = undone and undone == _slip(source.text, each.edit)
-                    waits.setdefault(Change(file, each.edit), turn * _AGAIN if again else turn)
+                    if (undone and undone == _slip(source.text, each.edit)) or _supplies(each, lacking):
+                        turn = min(turn * _EXPECTED, _SOON)
+                    waits.setdefault(Change(file, each.edit), turn)
         yield from sorted(waits, key=waits.__getitem__)
+
+
+def _supplies(edit: SmallEdit, lacking: Sequence[tuple[int, str]]) -> bool:
+    """Whether it adds to a line one of the signals that the tracer misses there."""
+    wanted = {signal for line, signal in lacking if line == edit.line and edit.before in edit.after}
+    return bool(wanted) and not wanted.isdisjoint(words(edit.after) - words(edit.before))
 
 
 def _slip(text: str, edit: Edit) -> _Slip:
