@@ -23,6 +23,7 @@ from gatewright.flows.mutants import NEVER_EXERCISED, UNNOTICED, Fate, Judgement
 from gatewright.flows.oracle import Oracle
 from gatewright.flows.qualify import qualify
 from gatewright.hdl.marks import draws_from_a_seed
+from gatewright.hdl.separate import without_unused_tops
 from gatewright.hdl.unit import DESIGN, SourceError, locate
 from gatewright.hdl.wiring import Use
 
@@ -44,7 +45,9 @@ class Grader:
         self._checker, self._contract = checker, contract
         self._oracle = oracle = Oracle(checker, contract, [each for each in design if each.path])
         try:
-            self.units = {**oracle.units, DESIGN: load_design(checker, contract, design, oracle.private)}
+            unit = load_design(checker, contract, design, oracle.private)
+            used = replace(unit.code, text=without_unused_tops(unit.code.text, oracle.testbench.text))
+            self.units = {**oracle.units, DESIGN: replace(unit, code=used)}
         except SourceError as error:
             raise BrokenDesignError(f"the design does not compile: {error}") from None
         self._simulation = oracle.simulation(self.units[DESIGN].code, oracle.top)

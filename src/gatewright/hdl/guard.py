@@ -4,10 +4,12 @@ The rules read tokens, so they hold for text that our parser rejects and a simul
 """
 
 import re
+from collections.abc import Sequence
 from itertools import pairwise
 
 from pyslang.syntax import SyntaxKind
 
+from gatewright.core.templates import render_line
 from gatewright.hdl.lex import Token, argument_ends, line_of, tokens, words
 from gatewright.hdl.rewrite import Edit, rewrite
 from gatewright.hdl.syntax import find, has_syntax_errors, parse, span
@@ -25,7 +27,7 @@ _PRINT = re.compile(r"\$(f?)((?:display|write|strobe)[bho]?)")
 _SEVERITY = re.compile(r"\$(info|warning|error)")
 ENDINGS = re.compile(r"\$(finish|stop|exit|finish_and_return)")
 _DROPPED = re.compile(r"\$(dump\w+|timeformat|printtimescale|f?monitor\w*|fflush|fclose|writemem[bh])")
-_REACHING = re.compile(r"\$(root|system|deposit|f\w+|ungetc|rewind|c\d*|assert\w+|sdf_annotate|ivl\w+|urandom_range)")
+_REACHING = re.compile(r"\$(root|system|deposit|f\w+|ungetc|rewind|c\d*|assert\w+|sdf_annotate|ivl\w+)")
 _KEYWORDS = frozenset({"force", "release", "bind"})
 
 
@@ -44,8 +46,10 @@ def guard(text: str, channel: int = 0) -> str:
             continue
         if token.text in _KEYWORDS or (token.text.startswith('"DPI') and found[index - 1].text in ("import", "export")):
             raise TamperingError(f"a design may not use {token.text}", DESIGN, line_of(text, token.start))
+        if token.name == "$urandom_range":
+            edits += _own_range(token, found[index:])
         # Icarus takes the escaped name `\$finish ` for the system task.
-        if token.name[:1] == "$" and re.fullmatch(r"\$[\w$]+", token.name) and not HARMLESS.fullmatch(token.name):
+        elif token.name[:1] == "$" and re.fullmatch(r"\$[\w$]+", token.name) and not HARMLESS.fullmatch(token.name):
             edits += _disarm(text, token, argument_ends(found, index), channel)
     return rewrite(text, edits)
 
@@ -77,6 +81,14 @@ def _disarm(text: str, call: Token, ends: list[Token], channel: int) -> list[Edi
     if has_arguments:
         return [Edit(call.start, text.index("(", call.end) + 1, f"{head}, ")]
     return [Edit(call.start, end, f"{head})")]
+
+
+def _own_range(call: Token, rest: Sequence[Token]) -> list[Edit]:
+    """It takes no seed, so a function at the end of its module draws from the design's own sequence instead."""
+    name = f"gatewright_range_{call.start}"
+    end = next((token for token in rest if token.text in ("endmodule", "endinterface", "endpackage")), rest[-1]).start
+    function = render_line("hdl/templates/ranged.sv.j2", name=name, draw="$mti_random")
+    return [Edit(call.start, call.end, name), Edit(end, end, function)]
 
 
 def _elaboration_tasks(text: str) -> set[int]:

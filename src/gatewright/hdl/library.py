@@ -8,6 +8,7 @@ from pathlib import Path
 from pyslang.syntax import SyntaxKind
 
 from gatewright.core.contract import Libraries
+from gatewright.core.record import replace
 from gatewright.core.source import Source, read_source
 from gatewright.hdl.lex import tokens
 from gatewright.hdl.rewrite import Edit, rewrite
@@ -24,10 +25,20 @@ def files_for(modules: Iterable[str], libraries: Libraries, never: Collection[Pa
             named = (library / f"{module}{extension}" for extension in libraries.extensions if "/" not in module)
             for path in filter(Path.is_file, named if library.is_dir() else [library]):
                 if path.resolve() not in never and module in declared_in((found := read_source(path)).text):
-                    return found
+                    return _with_own_globals(found)
         return None
 
     return list(dict.fromkeys(filter(None, map(offering, modules))))
+
+
+def _with_own_globals(library: Source) -> Source:
+    """Xilinx's cells read `glbl.GSR` from a second top module. A design has only one, so each cell gets a copy."""
+    edits, reads = [], False
+    for token, after in pairwise(tokens(library.text) if "glbl" in library.text else ()):
+        reads |= (token.text, after.text) == ("glbl", ".")
+        if after.text == "endmodule" and reads:
+            edits, reads = [*edits, Edit(after.start, after.start, " glbl glbl (); ")], False
+    return replace(library, text=rewrite(library.text, edits))
 
 
 def without_unused(text: str, first_line: int, elsewhere: Collection[str]) -> str:

@@ -7,9 +7,11 @@ from typing import NamedTuple
 from pyslang.ast import ArgumentDirection, BinaryOperator, ExpressionKind, SymbolKind, UnaryOperator
 from pyslang.syntax import SyntaxKind
 
+from gatewright.core.evidence import Diagnostic
 from gatewright.hdl.edit_scope import is_reset
 from gatewright.hdl.elaborate import Elaboration, members
 from gatewright.hdl.hazards import can_float
+from gatewright.hdl.lex import words
 from gatewright.hdl.syntax import Node, ancestors, find
 
 _RARE, _SELDOM, _AT_TIMES, _COMMON = 0.9, 0.6, 0.35, 0.15
@@ -39,6 +41,12 @@ class _Found(NamedTuple):
     subject: str = ""  # if several lines share the blame for it
 
 
+def _is_switched_off(warning: Diagnostic, text: str) -> bool:
+    """In `case (1'b1)`, items such as `ENABLED && a` are all alike when a parameter is 0."""
+    line = text.split("\n")[(warning.line or 1) - 1 :][:1]
+    return warning.rule == "CaseDup" and "'1'b0'" in warning.message and "&&" in words("".join(line))
+
+
 def oddities(design: Elaboration, top: Node, text: str) -> dict[int, Oddity]:
     """By line of `text`, which declares `top`. What a design does in many places is its author's habit."""
     file = design.place(top.definition.location)[0]
@@ -46,7 +54,7 @@ def oddities(design: Elaboration, top: Node, text: str) -> dict[int, Oddity]:
     found = [
         _Found(each.rule, (each.file or "", each.line or 0), _WARNINGS[each.rule], each.message)
         for each in design.diagnostics
-        if each.rule in _WARNINGS and "truncates from 32 to" not in each.message
+        if each.rule in _WARNINGS and "truncates from 32 to" not in each.message and not _is_switched_off(each, text)
     ]
     for search in (_widths,) if can_float(text) else (_widths, _drivers):
         found += (each for instance in instances for each in search(design, instance))

@@ -34,21 +34,22 @@ def separate(design: str, oracle: str) -> tuple[str, str]:
         # A task outside every module would take the place of one that the testbench finds by looking upward.
         taken = {subroutine_name(node) for node in spelled.values() if node.kind in SUBROUTINES} & visible_names(oracle)
         design = rewrite(design, (Edit(t.start, t.end, f"\\{t.name}_ ") for t in tokens(design) if t.name in taken))
-    design, theirs = _without_unused_tops(design, oracle), outline(oracle).modules
+    design, theirs = without_unused_tops(design, oracle), outline(oracle).modules
     return rename_modules(
         design, {name: f"{name}_in_design" for name in outline(design).modules if name in theirs}
     ), oracle
 
 
-def _without_unused_tops(design: str, oracle: str) -> str:
-    """A self-test that stands beside the design never runs, so what it does is no concern."""
+def without_unused_tops(design: str, oracle: str) -> str:
+    """A self-test that stands beside the design never runs, so what it does, and what only it uses, is no concern."""
     wanted = set(outline(oracle).undefined)
     unused = set(outline(design).roots) - wanted
     if not unused or wanted.isdisjoint(outline(design).modules) or has_syntax_errors(design):
         return design
     tree = parse(design)
     tops = (node for node in _top_level(tree.root) if node.kind in MODULES and node.header.name.valueText in unused)
-    return rewrite(design, (Edit(*span(node), "") for node in tops))
+    fewer = rewrite(design, (Edit(*span(node), "") for node in tops))
+    return design if fewer == design else without_unused_tops(fewer, oracle)
 
 
 @lru_cache(maxsize=16)

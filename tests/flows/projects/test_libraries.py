@@ -62,3 +62,15 @@ def test_a_package_may_be_listed_after_its_user(write):
 def test_no_fault_is_planted_in_a_cell():
     graded = gatewright.grade("top.v", libraries="vendor/cells.v", testbench="tb.sv")
     assert {each["file"] for each in json.loads(Path(graded.out, "mutants.json").read_text())} == {"top.v"}
+
+
+def test_a_cell_may_read_its_vendor_s_global_module_and_draw_numbers_of_its_own(write):
+    write("lib/glbl.v", "module glbl; reg GSR = 1; initial #2 GSR = 0; endmodule")
+    write(
+        "lib/NAND2.v",
+        """module NAND2(input a, b, output y); reg [7:0] n; always @(a, b) n = $urandom_range(9, 4);
+        assign y = glbl.GSR || n < 4 || n > 9 ? 1'bx : !(a & b); endmodule""",
+    )
+    first = 'initial begin #30; if ($urandom_range(1000) != 571) $error("another sequence"); end endmodule'
+    write("tb.sv", TESTBENCH.replace("endmodule", first))
+    assert gatewright.check("top.v", libraries="lib", testbench="tb.sv").status == "pass"
