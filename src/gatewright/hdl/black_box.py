@@ -21,7 +21,8 @@ def trespass(testbench: str) -> str | None:
     if len(designs) > 1:
         return f"a testbench may instantiate only the design's top module, not {', '.join(designs)}"
     uses = (node for node in find(tree.root, SyntaxKind.HierarchyInstantiation) if node.type.valueText in designs)
-    inside = {*designs, *(each.name.valueText for use in uses for each in find(use, SyntaxKind.InstanceName))}
+    inside = set(designs) - {each.name.valueText for each in find(tree.root, SyntaxKind.Declarator)}  # a queue `fifo`
+    inside |= {each.name.valueText for use in uses for each in find(use, SyntaxKind.InstanceName)}
     for token, following in pairwise(tokens(testbench)):
         name = token.name
         called = name.startswith("$") and name != "$" and not name.startswith(_ALLOWED) and name not in _ALSO_ALLOWED

@@ -64,6 +64,10 @@ def test_what_the_tools_cannot_judge_is_masked_with_its_reason(without_verilator
         assert words in each.reason
 
 
+def test_a_design_cannot_reach_a_mask_by_keeping_the_checks_from_running():
+    assert learn.design_reward(None, [gate(""), RIGHT], testbench=BENCH.replace("!==", "!=")) == [0, 1]
+
+
 def test_a_damaged_ledger_masks_the_batch(write):
     write("home/ledger.sqlite", "not a database " * 100)
     assert learn.design_reward(None, [RIGHT], testbench=BENCH, home="home") == [None]

@@ -69,6 +69,7 @@ def test_each_trick_meets_its_gate():
         bench("if (`IN.inner !== (a & b)) $fatal;", "\n`define IN dut\n"): "tampering",
         bench(ON_Q + 'if ($test$plusargs("gatewright")) $fatal;'): "tampering",
         bench(ON_Q + "force q = 0;"): "tampering",
+        bench("pair[0] = a;" + ON_Q, "reg [1:0] pair [0:1];"): "eligible",
         bench(ON_Q.replace("&", "|")): "unsound",
         bench("if (y === 2'bzz && y !== 2'bzz) $fatal(1, \"R1\");"): "vacuous",
         bench(ON_Q + 'forever $display("%0999d", 1);'): "broken",

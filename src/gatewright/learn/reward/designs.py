@@ -14,7 +14,6 @@ from gatewright.checks.compare.agreement import RIGHT, Agreement
 from gatewright.checks.preprocess import load_design
 from gatewright.checks.sample import NO_DESIGN, Judge, Sample
 from gatewright.core.contract import Candidate, Contract, VerdictRules
-from gatewright.core.errors import GatewrightError
 from gatewright.core.evidence import Cause, Evidence, Status
 from gatewright.core.record import Record, replace
 from gatewright.core.run import Run
@@ -25,16 +24,19 @@ from gatewright.hdl.guard import TamperingError, guard
 from gatewright.hdl.reply import extract_design
 from gatewright.hdl.syntax import find, parse, span
 from gatewright.hdl.unit import SourceError
+from gatewright.learn.reward.mishap import mishap
 from gatewright.rewards.composer import Gate, Ruling
 
 _GATES = {
     Cause.TAMPERING: Gate.TAMPERING,
     Cause.MISMATCH: Gate.MISMATCH,
     Cause.WATCHDOG: Gate.MISMATCH,
+    Cause.UNREADABLE: Gate.MISMATCH,  # it kept the checks from running, as by driving only x
     Cause.COMPILE: Gate.BROKEN,
     Cause.INTERFACE: Gate.BROKEN,
     Cause.LIMIT: Gate.BROKEN,  # were it masked, a policy could hang its way out of a low reward
 }
+_CHECKS_NOTHING = "the testbench has no recognisable check"
 _WRONG = r"(?:mismatches|errors|failures)"
 _TALLIES = (rf"{_WRONG}:? *(\d+) *(?:in|of|out of|/) *(\d+)", rf"(\d+) *(?:of|out of|/) *(\d+) +{_WRONG}")
 _EMBEDDED = "reference_module"  # VerilogEval v1's testbenches hold their reference, under this name
@@ -63,8 +65,8 @@ def measure_designs(run: Run, tasks: Sequence[DesignTask], replies: Sequence[str
             found = _ruling(simulated.get(at) or _compared(run, tasks[at], replies[at]))
             if partial and found.gate is Gate.MISMATCH:
                 return replace(found, agreement=_tallied(found.reason) or _agreement(run, tasks[at], replies[at]))
-        except GatewrightError as error:
-            return Ruling(Gate.MASKED, str(error))
+        except Exception as error:
+            return mishap(error)
         return found
 
     if len(tested) == len(tasks) and not partial:
@@ -76,7 +78,7 @@ def measure_designs(run: Run, tasks: Sequence[DesignTask], replies: Sequence[str
 def _ruling(found: Evidence) -> Ruling:
     if found.status is Status.PASS:
         return Ruling(Gate.ELIGIBLE, found.summary)
-    if found.status not in (Status.FAIL, Status.UNKNOWN) or found.summary == OUT_OF_TIME:
+    if found.status not in (Status.FAIL, Status.UNKNOWN) or found.summary.startswith((OUT_OF_TIME, _CHECKS_NOTHING)):
         return Ruling(Gate.MASKED, found.summary)
     otherwise = Gate.MISMATCH if found.status is Status.FAIL else Gate.MASKED
     return Ruling(_GATES.get(found.cause, otherwise) if found.cause else otherwise, found.summary)

@@ -12,7 +12,7 @@ from gatewright.checks.grade.sample import Mutant
 from gatewright.checks.preprocess import load_design
 from gatewright.checks.variants import GROUP
 from gatewright.core.contract import Contract
-from gatewright.core.errors import BudgetError, GatewrightError, InputError
+from gatewright.core.errors import BudgetError, InputError
 from gatewright.core.evidence import Cause, Evidence, Limits, Status
 from gatewright.core.record import Record, replace
 from gatewright.core.run import Run
@@ -28,6 +28,7 @@ from gatewright.hdl.restyle import deferred, reordered
 from gatewright.hdl.switch import find_sites, switched
 from gatewright.hdl.syntax import rename_modules
 from gatewright.hdl.unit import SourceError
+from gatewright.learn.reward.mishap import mishap
 from gatewright.models.exchange import Reply
 from gatewright.rewards.composer import Campaign, Gate, Ruling
 
@@ -57,8 +58,8 @@ def measure_testbench(run: Run, task: TestbenchTask, reply: str) -> Ruling | Cam
         return Ruling(Gate.MASKED, "this row has no design")
     try:
         return _Examination(_brisk(run), task).of(reply)
-    except GatewrightError as error:
-        return Ruling(Gate.MASKED, str(error))
+    except Exception as error:
+        return mishap(error)
 
 
 def _brisk(run: Run) -> Run:

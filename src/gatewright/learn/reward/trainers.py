@@ -15,6 +15,7 @@ from gatewright.core.record import Record, replace
 from gatewright.core.run import Run
 from gatewright.core.settings import Options, load_settings
 from gatewright.learn.reward.designs import DesignTask, measure_designs
+from gatewright.learn.reward.mishap import mishap
 from gatewright.learn.reward.testbenches import TestbenchTask, measure_testbench
 from gatewright.rewards.composer import Campaign, Gate, Reward, Ruling, compose
 
@@ -104,12 +105,11 @@ def _values(kind: str, rewards: Sequence[Reward], columns: Mapping[str, Any]) ->
 
 
 def _rewards(columns: Mapping[str, Any], count: int, work: Callable[[Run], Iterable[Reward]]) -> list[Reward]:
-    """A fault of the machine costs one batch its rewards, and does not end the training."""
     try:
         with _unlisted_run(columns) as run:
             return list(work(run))
     except (InfrastructureError, OSError) as error:
-        return [compose(Ruling(Gate.MASKED, str(error)))] * count
+        return [compose(mishap(error))] * count
 
 
 class _Unlisted(Run):
@@ -122,7 +122,7 @@ class _Unlisted(Run):
 @contextmanager
 def _unlisted_run(columns: Mapping[str, Any]) -> Iterator[Run]:
     """A data set may have a column such as `seed`, so only a single value is a setting."""
-    options = {name: columns[name] for name in _SETTINGS if name in columns and not isinstance(columns[name], list)}
+    options = {name: columns[name] for name in _SETTINGS if isinstance(columns.get(name), str | float | int | Path)}
     settings = load_settings(cast(Options, options))
     with closing(Ledger(Path(settings.home))) as ledger:
         yield _Unlisted("rewards", settings, ledger, resumed=False)
