@@ -13,8 +13,9 @@ import gatewright
 from gatewright.core.contract import Candidate
 from gatewright.core.errors import InputError
 from gatewright.core.ledger import Ledger
-from gatewright.evolve.queue import Queue, Score, decide
+from gatewright.evolve.queue import Proposal, Queue, Score, decide
 from gatewright.guidance.library import Library
+from gatewright.guidance.skill import write_skill
 from gatewright.guidance.store import Store
 
 # It drops the carry unless it is told not to, or is repairing. Bad advice spoils even a repair.
@@ -152,6 +153,44 @@ def test_an_improvement_stands_in_for_a_file_until_that_is_edited(propose, write
     assert in_force()["sums"].origin == "project"
     with pytest.raises(InputError, match="no earlier version"):
         gatewright.skills.rollback("sums")
+
+
+def replayed(task, guidance, suite=None):
+    """A proposal for another task than design, queued directly."""
+    text = write_skill("on-trial", "d", (task,), ("sum",), guidance)
+    proposal = Proposal(f"{task}{len(guidance)}", "create", "queued", "", task, "on-trial", text)
+    Queue(Store(".gatewright"), Library()).add(proposal)
+    (decided,) = gatewright.skills.validate(suite, replays=2, **ASKING).proposals
+    return decided.state, [(each.with_it, each.without) for each in decided.scores]
+
+
+def test_a_harmful_skill_for_repair_is_rejected(propose):
+    assert replayed("repair", HARMFUL, "tasks") == ("rejected", [(0, 1), (0, 1)])
+
+
+def test_a_skill_for_testbenches_is_scored_on_planted_faults(propose, write):
+    for task in ("second", "third"):
+        write(f"tasks/{task}/reference.sv", "module add(input [1:0] a, b, output [2:0] s); assign s = a + b; endmodule")
+    write("tb.sv", TESTBENCH)
+    write("requirements.reply", '{"requirements": []}')
+    write(
+        "model",
+        MODEL.replace("sum='{", 'grep -q "Try few" $prompt && exec sed s/16/1/ tb.sv; exec cat tb.sv\nsum=\'{', 1),
+    )
+    state, scores = replayed("testbench", "Try few values.", "tasks")
+    assert state == "rejected" and all(with_it < without == 1 for with_it, without in scores)
+
+
+def test_a_skill_for_optimize_is_scored_on_past_designs_by_its_proved_gain(write):
+    design = "module m(input [{0}:0] a, b, c, input k, output [{0}:0] s); assign s = {1}; endmodule\n"
+    script = "p=$(cat); n=$(echo \"$p\" | grep -o 'input .[0-9]' | head -1 | tail -c 2)\n"
+    script += "case $p in *'Share it'*) cat shared$n.sv;; *) cat plain$n.sv;; esac\n"
+    Path(write("model", f"#!/bin/sh\n{script}")).chmod(0o755)
+    for top in (3, 4):
+        write(f"shared{top}.sv", design.format(top, "a * (k ? b : c)"))
+        plain = write(f"plain{top}.sv", design.format(top, "(a * b & {8{k}}) | (a * c & {8{!k}})"))
+        gatewright.optimize(plain, goal="area", rounds=1, **ASKING)
+    assert replayed("optimize", "Share it.") == ("published", [(1, 0), (1, 0)])
 
 
 def test_the_rule_is_two_approvals_a_high_mean_and_no_loss():

@@ -128,6 +128,21 @@ def test_with_new_ports_the_old_outputs_are_still_compared(build, write, y, beha
     assert (change.behaviour, change.ports) == (behaviour, ("port 'on' is new", "port 'z' is new"))
 
 
+def test_the_trace_of_a_change_starts_from_reset(build, write):
+    counter = "module c(input clk, rst_n, output reg [2:0] n);\n"
+    counter += "always @(posedge clk) n <= !rst_n || n == {} ? 0 : n + 1;\nendmodule\n"
+    old, new = write("c.sv", counter.format(5)), write("golden.sv", counter.format(4))
+    change = build({"reviser": [f"```\n{counter.format(4)}```"]}, old=old, reference=new, testbench=()).change
+    assert change.witness.steps[0].inputs["rst_n"] == "0" and "'n' is 0 where it was 5" in change.summary
+
+
+def test_a_design_with_a_package_in_its_ports_is_built_from_a_header_alone(build, write):
+    header = "module twice import sizes::*; (input [W-1:0] x, output [W-1:0] y);"
+    write("model", f"#!/bin/sh\necho '{USING.replace(HEADER, header)}'\n")
+    result = build({}, existing="rtl", testbench=(), header=write("header.sv", header), width=2)
+    assert (result.basis, Path(result.design).read_text().count("endmodule")) == ("consensus", 1)
+
+
 def test_a_change_that_the_testbench_cannot_see_is_called_untested(build, write):
     write("tb.sv", bench_with(condition="x == 0 && y !== 0"))
     result = build({"reviser": [edit("assign y = x;", "assign y = x << 1;"), "NO CHANGE"]}, old="old/twice.v")

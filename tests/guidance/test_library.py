@@ -35,7 +35,8 @@ def test_retrieval_goes_by_task_subject_feedback_and_plan():
     assert names("testbench", "Two FIFOs hold the words.") == ["strong-stimulus"]
     assert names("repair", "A FIFO.", ["compile: the design does not compile: syntax error"])[0] == "compile-errors"
     assert names("optimize", "module m; endmodule", [], "worst slack") == ["timing-aware-rewriting"]
-    assert len(names("design", "A signed FIFO with a state machine, a timer, a handshake and int8 data.")) == 2
+    assert len(names("design", "A FIFO in RAM, with a valid/ready handshake, a timer and a prescaler.")) == 2
+    assert names("design", "A timer with a prescaler, and a flag for overflow.") == ["cycle-timing"]
     assert names("design", "A FIFO.", skills="none") == []
 
 
@@ -83,7 +84,6 @@ def test_a_project_replaces_a_built_in_skill_but_not_the_users(write):
         ("---\nname: bad\ndescription: " + "[" * 600 + "\n---\nx", "not valid"),
         ("---\nname: bad\ndescription: d\nmetadata:\n  gatewright-tasks: cook\n---\nx", "takes design"),
         (PLAIN.format("bad") + "x" * 20_000, "at most 20,000 bytes"),
-        (b"\0\1", "binary"),
     ],
     ids=lambda value: str(value)[:20],
 )

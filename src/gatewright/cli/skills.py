@@ -89,7 +89,7 @@ def evolve(as_json: bool, **arguments: Any) -> None:
 def validate(as_json: bool, **arguments: Any) -> None:
     """Replay queued proposals on tasks that they did not come from, and publish those that hold.
 
-    The tasks are those of SUITE, or else past builds. Several workers may run this at once.
+    The tasks are those of SUITE, or else past runs of build and optimize. Several workers may run this at once.
     """
     from gatewright import skills
 

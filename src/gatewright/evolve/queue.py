@@ -10,6 +10,7 @@ from msgspec import json
 
 from gatewright.core.contract import Contract
 from gatewright.core.record import Record, replace
+from gatewright.core.source import Source
 from gatewright.guidance.library import Library, evolved
 from gatewright.guidance.skill import Task
 from gatewright.guidance.store import Revision, Store, add_revision, read_revisions
@@ -52,6 +53,7 @@ class Exercise(Record, frozen=True):
     problem: str
     contract: Contract
     files: dict[str, bytes] = {}
+    design: tuple[Source, ...] = ()  # to optimise
 
 
 class Replay(Record, frozen=True):

@@ -8,7 +8,7 @@ from gatewright.bench.running import contract_of
 from gatewright.bench.suites import read_suite
 from gatewright.checks.checker import threads
 from gatewright.checks.sample import Judge
-from gatewright.core.contract import Contract
+from gatewright.core.contract import Candidate, Contract
 from gatewright.core.errors import BudgetError, InputError
 from gatewright.core.evidence import Status
 from gatewright.core.ledger import Ledger
@@ -18,7 +18,7 @@ from gatewright.core.settings import Options, load_settings
 from gatewright.core.source import StrPath
 from gatewright.evolve.propose import EvolveResult, tally
 from gatewright.evolve.queue import LEAST_RESULTS, Exercise, Proposal, Queue, Replay
-from gatewright.evolve.replay import REPLAYED, replay, suits
+from gatewright.evolve.replay import replay, suits
 from gatewright.flows.attempts import deliver_replies
 from gatewright.flows.guide import problem_id
 from gatewright.guidance.library import load_library, read_files, relevance
@@ -34,7 +34,7 @@ REPLAYS = 4
 def validate(
     suite: StrPath | None = None, *, tasks: Iterable[str] = (), replays: int = REPLAYS, **options: Unpack[Options]
 ) -> EvolveResult:
-    """Give each queued proposal `replays` tasks, from `suite` or else from past builds, and work through the queue.
+    """Give each queued proposal `replays` tasks, from `suite` or else from past runs, and work through the queue.
 
     Other workers may do the same at once. A replay that was cut off stays in the queue.
     """
@@ -82,23 +82,22 @@ def validate(
 def _telling(proposal: Proposal, exercises: Sequence[Exercise]) -> list[Exercise]:
     """Those that call for the skill, the most first: a task that it has no bearing on could not show its harm.
 
-    A repair's triggers may lie in the feedback, which is not known yet.
+    In a repair or an optimisation, its triggers may lie in the feedback or the plan, which are not known yet.
     """
     assert proposal.text
-    skill = parse_skill(proposal.text, "evolved")
-    usable = [(each, each.contract.spec.text) for each in exercises if each.contract.spec]
-    scored = [(relevance([skill], spec)[0], each) for each, spec in usable if suits(proposal.task, each.contract)]
-    return [each for score, each in sorted(scored, key=lambda pair: -pair[0]) if score or proposal.task == "repair"]
+    skill, scored = parse_skill(proposal.text, "evolved"), []
+    for each in (each for each in exercises if suits(proposal.task, each)):
+        subject = "\n".join(source.text for source in (each.contract.spec, *each.design) if source)
+        scored.append((relevance([skill], subject, [each.contract.goal or ""])[0], each))
+    ranked = sorted(scored, key=lambda pair: -pair[0])
+    return [each for score, each in ranked if score or proposal.task in ("repair", "optimize")]
 
 
 def _explained(proposal: Proposal, busy: set[str]) -> Proposal:
     if proposal.state != "queued":
         return proposal
-    if proposal.task not in REPLAYED:
-        return replace(
-            proposal, reason=f"a skill for {proposal.task} cannot be replayed; see `skills diff {proposal.id}`"
-        )
-    lacking = f"it needs {LEAST_RESULTS} other tasks that call for it and can be judged; name a suite that has some"
+    way = "optimize more designs first" if proposal.task == "optimize" else "name a suite that has some"
+    lacking = f"it needs {LEAST_RESULTS} other tasks that call for it and can be judged; {way}"
     return replace(proposal, reason="some of its replays are not done" if proposal.id in busy else lacking)
 
 
@@ -113,11 +112,13 @@ def _from_suite(path: StrPath, tasks: Iterable[str], seed: int) -> list[Exercise
 
 
 def _from_ledger(ledger: Ledger) -> list[Exercise]:
-    """The newest contract of each specification that was built against an oracle."""
+    """The newest run on each specification that was built, and on each design that was optimised."""
     found: dict[str, Exercise] = {}
-    for entry in (each for each in ledger.runs() if each.command == "build"):
-        for contract in ledger.events(entry.id, "contract", Contract)[:1]:
-            if contract.spec and (contract.testbench or contract.reference):
-                problem = problem_id(contract.spec.text)
-                found.setdefault(problem, Exercise(contract.spec.name, problem, contract))
+    for entry in (each for each in ledger.runs() if each.command in ("build", "optimize")):
+        contracts, subjects = ledger.events(entry.id, "contract", Contract), ledger.events(entry.id, "subject", str)
+        if contracts and subjects:
+            contract, problem = contracts[0], problem_id(subjects[0])
+            design = ledger.events(entry.id, "candidate", Candidate)[0].sources if entry.command == "optimize" else ()
+            name = next(source.name for source in (*design, contract.spec) if source)
+            found.setdefault(problem, Exercise(name, problem, contract, design=design))
     return list(found.values())

@@ -52,7 +52,9 @@ class Guide(Generic[V]):
 
     def note(self, position: str, candidate: Candidate, found: V, status: Status, *, better: bool) -> None:
         """What the tools could not judge teaches nothing, and a recording was not written from these skills."""
-        if not self.learns or status not in (Status.PASS, Status.FAIL) or (candidate.model or "").startswith("replay:"):
+        no_gain = self.task == "optimize" and status is Status.NOT_RUN  # it was measured, and not worth a proof
+        judged = no_gain or status in (Status.PASS, Status.FAIL)
+        if not (self.learns and judged) or (candidate.model or "").startswith("replay:"):
             return
         task, helped = self._task(candidate.parent is not None), better and status is Status.PASS
         names = problem_id(self.subject), candidate.digest, candidate.parent

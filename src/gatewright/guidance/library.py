@@ -18,7 +18,7 @@ PROJECT_FOLDER = Path("gatewright-skills")
 MOST_IN_FOLDER = 500
 
 _OWN = Path(__file__).with_name("skills")
-_MOST_SKILLS, _ROOM = 2, 2400  # the best skill is always given; the next only within this many characters in all
+_LEAST_FOR_SECOND, _ROOM = 1.5, 2400  # a second skill needs this score, and to fit in this many characters in all
 _WEIGHTS = (1, 3, 2)  # of a trigger in the subject, the feedback and the plan
 _PRIOR, _LEAST_STANDING = 3, 0.5
 
@@ -36,8 +36,9 @@ class Library(Record, frozen=True):
         found = zip(usable, relevance(usable, subject, feedback, plan), strict=True)
         scores = {each.name: score * self.standing(each, task) for each, score in found if score}
         scores |= {each.name: math.inf for each in usable if each.name == self.pinned}
-        chosen = [self.skills[name] for name in sorted(scores, key=lambda name: -scores[name])[:_MOST_SKILLS]]
-        return chosen if sum(len(each.guidance) for each in chosen) <= _ROOM else chosen[:1]
+        chosen = [self.skills[name] for name in sorted(scores, key=lambda name: -scores[name])[:2]]
+        fits = sum(len(each.guidance) for each in chosen) <= _ROOM
+        return chosen if fits and all(scores[each.name] >= _LEAST_FOR_SECOND for each in chosen) else chosen[:1]
 
     def standing(self, skill: Skill, task: Task) -> float:
         """Its successes over those that the usual rate would give, so that a weak model counts against no skill."""

@@ -100,8 +100,9 @@ class CodebaseAssessor(Assessor):
         old = self.codebase.old.text if self.codebase.old else ""
         new = _pairs(text) - _pairs(old)
         words = {word for word, _ in new}
-        if self.codebase.lint and "`include" in words:  # the linter is not confined, and its output goes into a prompt
-            return "the design may not add an `include"
+        # The linter is not confined, its output goes into a prompt, and a macro can spell `include.
+        if self.codebase.lint and (reaching := sorted(words & {"`include", "`define"})):
+            return f"the design uses {reaching[0]}, which it may not add; declare what it needs in its modules"
         if taken := sorted(self._taken & declared_in(text, _DEFINITIONS)):
             return f"the design declares '{taken[0]}', which exists already; use it as it is, and leave out its text"
         if self.codebase.existing and (altering := sorted(words & _ALTERING)):

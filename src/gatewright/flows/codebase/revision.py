@@ -5,9 +5,10 @@ from typing import Literal
 from gatewright.agents.asking import Brief
 from gatewright.agents.reviser import revise_design
 from gatewright.checks.compare.check import witness_of
+from gatewright.checks.compare.drive import find_drive
 from gatewright.checks.compare.witness import Witness
 from gatewright.checks.preprocess import load_design
-from gatewright.core.contract import Candidate, Parameters
+from gatewright.core.contract import Candidate, Parameters, Reset
 from gatewright.core.errors import InputError
 from gatewright.core.evidence import Evidence, Status
 from gatewright.core.record import Record, replace
@@ -113,7 +114,14 @@ class Revision:
             )
             was.reference = replace(was.reference, text=rename_modules(was.reference.text, {old.name: _WAS}) + wrapper)
             was.golden = new.name
-        return compare(assessor.checker, was, code, new.name, sets)
+        found, rules = compare(assessor.checker, was, code, new.name, sets), was.contract.inputs
+        if rules.resets or not ((witness := witness_of(found)) and witness.power_up):
+            return found
+        # A trace from reset tells a reader more than a shorter one from odd power-up values.
+        resets = tuple(Reset(each.name) for each in find_drive(new.ports, rules, (), ()).resets)
+        was.contract = replace(was.contract, inputs=replace(rules, resets=resets))
+        from_reset = compare(assessor.checker, was, code, new.name, sets) if resets else found
+        return from_reset if witness_of(from_reset) else found
 
 
 def _only(new: Interface, old: Interface) -> Interface:
