@@ -11,7 +11,7 @@ from gatewright.core.errors import InputError
 from gatewright.core.evidence import Cause, Status
 from gatewright.core.source import Source
 from gatewright.flows.grader import Grader
-from gatewright.flows.mutants import Fate, in_groups
+from gatewright.flows.mutants import Fate
 from gatewright.flows.staged.features import of_compilation, of_smoke, of_text
 from gatewright.hdl.unit import SourceError
 from gatewright.rewards.stages import Campaign, Features, Stage
@@ -60,9 +60,7 @@ class Ladder:
     def campaign(self, faults: Sequence[Mutant]) -> Campaign:
         """E4, once `regress` has let it go on. Each of `faults` must have a witness."""
         assert self.grader
-        # More checks at once would go to worker processes, whose CPU time a caller cannot count.
-        groups = [faults] if self.grader.findings else in_groups(faults)
-        judged = [each for group in groups for each in self.grader.simulate(group)]
+        judged = self.grader.simulate(faults)
         killed, survived, unresolved = (
             tuple(each.mutant.name.id for each in judged if each.fate in fates)
             for fates in ([Fate.KILLED], [Fate.SURVIVED], [Fate.UNRESOLVED, Fate.INVALID])

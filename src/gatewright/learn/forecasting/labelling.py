@@ -13,11 +13,13 @@ from tempfile import TemporaryDirectory
 from msgspec import json
 
 from gatewright.bench.reading import json_lines
+from gatewright.checks.base import Check
 from gatewright.checks.checker import Checker
 from gatewright.checks.grade.sample import Mutant, catalogue
 from gatewright.checks.preprocess import load_design
 from gatewright.core.contract import Contract, VerdictRules
 from gatewright.core.errors import BudgetError, InputError
+from gatewright.core.evidence import Evidence, Limits
 from gatewright.core.record import Record, digest, replace
 from gatewright.core.run import Run, start_run
 from gatewright.core.settings import Options, Settings, load_settings
@@ -52,6 +54,13 @@ class Exam(Record, frozen=True):
     def __post_init__(self) -> None:
         if not 1 <= self.mutants <= MOST_MUTANTS:
             raise InputError(f"--mutants must be from 1 to {MOST_MUTANTS}")
+
+
+class _InTurn(Checker):
+    """The CPU time of a worker process could not be counted."""
+
+    def many(self, checks: Sequence[Check], limits: Limits | None = None) -> list[Evidence]:
+        return [self.one(each, limits) for each in checks]
 
 
 def settings_for_labels(options: Options) -> Settings:
@@ -94,7 +103,7 @@ def faults_of(checker: Checker, pool: Pool, exam: Exam) -> tuple[Code, list[Judg
 
 def _labelled(settings: Settings, pools: Sequence[Pool], exam: Exam) -> Iterator[Labelled]:
     """A process labels one design at a time, so that its CPU time is that design's."""
-    work = partial(_label, replace(settings, jobs=1, scheduler=None, timeout=None, out=None), exam)
+    work = partial(_label, replace(settings, scheduler=None, timeout=None, out=None), exam)
     if min(settings.workers, len(pools)) <= 1:
         yield from map(work, pools)
         return
@@ -109,7 +118,7 @@ def _labelled(settings: Settings, pools: Sequence[Pool], exam: Exam) -> Iterator
 def _label(settings: Settings, exam: Exam, pool: Pool) -> Labelled:
     """It starts from an empty ledger, since evidence found there would seem to cost nothing."""
     with TemporaryDirectory(dir=settings.home) as home, start_run("label", replace(settings, home=home)) as run:
-        checker, shared = Checker(run), dict[Stage, float]()
+        checker, shared = _InTurn(run), dict[Stage, float]()
         with _timed(shared, Stage.CAMPAIGN):
             _, qualified = faults_of(checker, pool, exam)
         faults = [each.mutant for each in qualified if each.fate is Fate.SURVIVED]
