@@ -16,7 +16,6 @@ from gatewright.core.evidence import Status
 from gatewright.core.record import replace
 from gatewright.core.source import Code, Source, as_paths
 from gatewright.flows.regression import runs_of, worst
-from gatewright.hdl.files import Reach
 from gatewright.hdl.header import connections_of, header_of
 from gatewright.hdl.interface import Interface, interface, top_of
 from gatewright.hdl.lex import words
@@ -85,7 +84,7 @@ class Oracle:
             return None
         if self.contract.rules != VerdictRules():
             raise InputError("--pass and --fail are for a Verilog testbench: cocotb gives its own verdict")
-        found = gather_tests(sources, Reach(search_path(self.contract, sources)), as_paths(self.contract.data))
+        found = gather_tests(sources, search_path(self.contract, sources), as_paths(self.contract.data))
         self.private |= found.private
         for module, source in zip(found.modules, sources, strict=True):
             self.units[f"{module}.py"] = Unit(Code(source.text), (Origin(1, source.name, 1),))

@@ -10,6 +10,7 @@ from gatewright.checks.checker import Checker
 from gatewright.checks.compile import Compile
 from gatewright.checks.grade.waveform import WAVEFORM, Waveform
 from gatewright.checks.preprocess import load_design
+from gatewright.checks.python_tests.gather import is_python
 from gatewright.core.contract import Candidate, Contract
 from gatewright.core.errors import BudgetError, InputError
 from gatewright.core.evidence import Basis, Result, Status
@@ -104,6 +105,8 @@ def testbench(
     require_model(settings)
     if contract.reference:
         raise InputError("give the design to test with --design; a model is shown some of its lines")
+    if any(map(is_python, contract.testbench)):
+        raise InputError("only a Verilog testbench can be improved; `gatewright grade` scores cocotb tests")
     if not 1 <= mutants <= MOST_MUTANTS:
         raise InputError(f"--mutants must be from 1 to {MOST_MUTANTS}")
     if cocotb and not (request.design and cocotb_tool.version()):

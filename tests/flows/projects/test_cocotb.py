@@ -43,7 +43,7 @@ async def vectors(dut):
         assert dut.y.value == invert(a)
 @cocotb.test(expect_error=OSError)
 async def confined(dut):
-    open({str(tmp_path)!r} + "/secret" + ".txt")
+    open({str(tmp_path / "secret.txt")!r})
 """
     result = check(tests=tests, parameters="W=6")
     assert result.status == "pass"

@@ -49,8 +49,9 @@ def holder(top: str, parameters: Parameters, timescale: str) -> str:
     return render("checks/templates/cocotb_top.sv.j2", root=ROOT, top=top, parameters=parameters, timescale=timescale)
 
 
-def gather_tests(sources: Sequence[Source], reach: Reach, shared: Sequence[Path]) -> PythonTests:
-    """Modules and data are looked for in `reach`. The `shared` files keep their own names."""
+def gather_tests(sources: Sequence[Source], folders: Sequence[Path], shared: Sequence[Path]) -> PythonTests:
+    """Modules and data are taken only from inside `folders`. The `shared` files keep their own names."""
+    reach = Reach(tuple(folders), tuple(each.resolve() for each in folders))
     queue = {f"{Path(source.name).stem}.py": source for source in sources}
     if len(queue) < len(sources) or any("." in name[:-3] for name in queue):
         raise InputError("each file of cocotb tests needs a name of its own, with no dot before .py")
@@ -108,7 +109,8 @@ def _with_data(text: str, tree: ast.Module, reach: Reach, data: dict[str, bytes]
     strings = [node for node in ast.walk(tree) if isinstance(node, ast.Constant) and id(node) not in pieces]
     for node in sorted(strings, key=lambda node: -node.col_offset):
         named = isinstance(node.value, str) and "." in node.value and node.lineno == node.end_lineno
-        if named and (path := reach.resolve(str(node.value))) and path.suffix not in (".v", ".sv", ".py"):
+        path = reach.resolve(str(node.value)) if named and not str(node.value).startswith("/") else None
+        if path and reach.allows(path) and path.suffix not in (".v", ".sv", ".py"):
             name = secret_name(content := read_data(path), 26) + "".join(filter(str.isascii, path.suffix))
             data[name], line = content, lines[node.lineno - 1]
             lines[node.lineno - 1] = line[: node.col_offset] + repr(name).encode() + line[node.end_col_offset :]

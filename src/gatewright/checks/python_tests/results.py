@@ -1,4 +1,4 @@
-"""Decide what a run of cocotb tests says. Only cocotb's own file of results counts, and a design can write no file."""
+"""Decide what a run of cocotb tests says. Only cocotb's file of results can pass, and a design can write no file."""
 
 import re
 from collections.abc import Iterator, Mapping
@@ -23,6 +23,8 @@ def read_results(
 ) -> tuple[Verdict, tuple[Evidence, ...]]:
     """The verdict, and what each test showed."""
     cases = tuple(_cases(folder))
+    if done.limit and (failed := re.search(r"cocotb\.regression +\w+\.(.+) failed$", done.output, re.MULTILINE)):
+        return Verdict(Status.FAIL, f"{failed[1]} failed, and then the simulation {done.limit}", Cause.MISMATCH), ()
     if done.limit:
         return Verdict(Status.UNKNOWN, f"the simulation {done.limit}", Cause.LIMIT), ()
     for status in (Status.ERROR, Status.FAIL):
