@@ -43,6 +43,7 @@ module recorder;
   end
 endmodule
 """
+_CHECK = """    if ({got} !=? want_{name} !== 0) $fatal(1, "{name} is 'h%h, expected 'h%h", {got}, want_{name});"""
 _CHECKER = """module checker_;
   integer next = 0, cycle = 0;
   reg [{width} + 31:0] changes [0:{changes} - 1];
@@ -82,7 +83,10 @@ def bugs(checkout, work, wanted=""):
             own, right, tests = (work / project / each for each in (name, "reference", "testbench"))
             for folder in (each for each in (own, right, tests) if not each.exists()):
                 shutil.copytree(path.parent, folder, ignore=shutil.ignore_patterns("*.csv", "*.txt", "*bugg*"))
-            faulty = Path(shutil.copy(path.parent / bug["buggy"], own / bug["original"]))
+            faulty = own / bug["original"]
+            faulty.write_bytes(
+                _without_hints(*((path.parent / bug[each]).read_bytes() for each in ("buggy", "original")))
+            )
             design, reference = ([folder / each for each in sources] for folder in (own, right))
             testbench, checker = [tests / each for each in bench], tests / "checker.sv"
             if not checker.exists():
@@ -95,6 +99,11 @@ def logs_the_same(bug, files):
     home = bug.checker.parent
     found = _written(_expanded(files, bug.faulty.parent) + _expanded(bug.testbench, home), home)
     return found.get("log") == (home / "original.log").read_text()
+
+
+def _without_hints(faulty, original):
+    """Some faulty files name their fault, or keep the right line, in a comment that the original lacks."""
+    return re.sub(rb"//[^\r\n]*", lambda comment: comment[0] * (comment[0].strip() in original), faulty)
 
 
 def _roles(listed, path):
@@ -129,9 +138,7 @@ def _checker(reference, testbench, top):
         changes=found["expected"].count("\n"),
         wires="\n".join(f"  reg [{each.width - 1}:0] want_{each.name};" for each in outputs),
         wanted=", ".join(f"want_{each.name}" for each in outputs),
-        checks="\n".join(
-            f'    if ({path}.{e.name} !=? want_{e.name} !== 0) $fatal(1, "{e.name} is wrong");' for e in outputs
-        ),
+        checks="\n".join(_CHECK.format(name=each.name, got=f"{path}.{each.name}") for each in outputs),
     )
 
 

@@ -271,6 +271,12 @@ def test_the_command_exits_as_check_does(files, write, cli):
     assert (broken.returncode, json.loads(broken.stdout)["suspects"][0]["line"]) == (1, 5)
 
 
+def without_edits(write, right, wrong):
+    request = read_request({"reference": write("golden.sv", right)}, write("design.sv", wrong))
+    with start_run("trace", request.settings) as run:
+        return diagnose(Assessor(Checker(run), request.contract, request.design), Candidate(request.design))
+
+
 def test_the_branch_that_leaves_a_register_unset_comes_before_the_lines_that_copy_it(write):
     right = """\
 module hold(input clk, input rst, input put, input [3:0] d, output [3:0] q);
@@ -281,7 +287,7 @@ module hold(input clk, input rst, input put, input [3:0] d, output [3:0] q);
     else if (put) kept <= d;
 endmodule
 """
-    found = trace(write("hold.sv", right.replace("kept <= 0", "")), reference=write("golden.sv", right), jobs=1)
+    found = without_edits(write, right, right.replace("kept <= 0", ""))
     assert found.suspects[0].line == 5
     assert "gives 'kept' no value" in found.text
 
@@ -290,8 +296,6 @@ def test_odd_code_leads_among_lines_that_always_run(write):
     stages = "".join(f"  assign s[{n + 1}] = {{s[{n}][6:0], s[{n}][7]}} ^ (~s[{n}] & d);\n" for n in range(12))
     right = f"module mix(input [7:0] a, d, output [7:0] y);\n  wire [7:0] s [0:12];\n  assign s[0] = a;\n{stages}"
     right += "  assign y = s[12];\nendmodule\n"
-    request = read_request({"reference": write("golden.sv", right)}, write("mix.sv", right.replace("~s[1]", "!s[1]")))
-    with start_run("trace", request.settings) as run:
-        found = diagnose(Assessor(Checker(run), request.contract, request.design), Candidate(request.design))
+    found = without_edits(write, right, right.replace("~s[1]", "!s[1]"))
     assert found.suspects[0].line == 5
     assert "a test gives one bit here, where there are 8" in found.text

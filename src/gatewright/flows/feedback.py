@@ -34,14 +34,17 @@ def feedback(found: Assessment, design: str | Collection[str], oracle_files: Col
 
 def _lines(evidence: Evidence, design_files: Collection[str]) -> Iterator[str]:
     foreign = [each for each in evidence.diagnostics if each.file not in (*design_files, None)]
-    told = [line for each in evidence.diagnostics if (line := _told(each, design_files))]
+    told: dict[str, str] = {}
+    for each in evidence.diagnostics:
+        if line := _told(each, design_files):  # a warning that recurs, as for each delay, would crowd out the others
+            told.setdefault(line if each.severity == "error" else each.message, line)
     if evidence.status in (Status.FAIL, Status.UNKNOWN):
         quotes = evidence.cause is Cause.UNSUPPORTED or any(_opening(each) in evidence.summary for each in foreign)
         summary = _in_general(evidence) if quotes else evidence.summary
         repeated = next((line.strip() for line in evidence.excerpt if summary.endswith(f": {line.strip()}")), "")
         yield f"{evidence.stage}: {summary.removesuffix(repeated).rstrip()}"
         yield from evidence.excerpt
-    yield from told[:_MOST_DIAGNOSTICS]
+    yield from list(told.values())[:_MOST_DIAGNOSTICS]
 
 
 def _told(diagnostic: Diagnostic, design_files: Collection[str]) -> str | None:

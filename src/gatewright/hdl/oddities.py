@@ -14,7 +14,7 @@ from gatewright.hdl.hazards import can_float
 from gatewright.hdl.lex import words
 from gatewright.hdl.syntax import Node, ancestors, find
 
-_RARE, _SELDOM, _AT_TIMES, _COMMON = 0.9, 0.6, 0.35, 0.15
+_RARE, _SELDOM, _AT_TIMES, _COMMON = 0.9, 0.6, 0.35, 0.05
 _WARNINGS = {
     **dict.fromkeys(("VectorLiteralOverflow", "CaseDup", "IndexOOB", "RangeOOB", "RangeWidthOOB"), _RARE),
     **dict.fromkeys(("PortWidthTruncate", "PortWidthExpand"), _SELDOM),
