@@ -1,19 +1,19 @@
 """Command lines for ABC, on a circuit in the AIGER format whose one output should never be 1."""
 
 import re
+import time
 from math import inf
 from pathlib import Path
 
 from gatewright.core.errors import InfrastructureError
 from gatewright.core.evidence import Limits
-from gatewright.core.record import Record, replace
+from gatewright.core.record import Record
 from gatewright.core.templates import render
 from gatewright.tools import yosys
 from gatewright.tools.install import require
 from gatewright.tools.process import Process, cpu_seconds, run, scratch
 
 _STATUS = re.compile(r"^Status = (-?\d)", re.MULTILINE)
-_MOST_WAITING = 5  # by the clock, ABC may take this many times its CPU time
 
 
 class Answer(Record, frozen=True):
@@ -34,7 +34,7 @@ def solve(
     installed = require(yosys.PACKAGE)
     sequential = aiger.split(maxsplit=4)[3] != b"0"
     script = render("tools/templates/abc.j2", sequential=sequential, depth=depth, conflicts=conflicts, direct=direct)
-    limits, meter = replace(limits, seconds=min(limits.seconds, _MOST_WAITING * seconds)), _Meter(seconds)
+    meter = _Meter(seconds)
     with scratch({"question.aig": aiger, "script": script}) as folder:
         argv: list[Path | str] = [installed.program("yosys-abc"), "-s", "-f", "script"]
         done = run(argv, folder, limits, readable=[installed.prefix], watcher=meter)
@@ -51,7 +51,8 @@ def solve(
 class _Meter:
     def __init__(self, seconds: float) -> None:
         self._most, self.used = 0.95 * seconds, 0.0  # or it would just miss the look that falls on its limit
+        self._started = time.monotonic()
 
     def __call__(self, process: Process, output: bytearray) -> str | None:
-        self.used = cpu_seconds(process.pid)
+        self.used = cpu_seconds(process.pid) or time.monotonic() - self._started
         return "ran out of time" if self.used >= self._most else None
