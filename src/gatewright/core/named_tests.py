@@ -68,7 +68,7 @@ def _listed(given: GivenTests) -> Iterator[_Listed]:
 
 def _fields(text: str) -> dict[str, object]:
     name, *words = _split(text)
-    fields: dict[str, object] = dict(word.split("=", 1) for word in words if not word.startswith("+"))
+    fields: dict[str, object] = {**dict(word.split("=", 1) for word in words if not word.startswith("+"))}
     if seeds := str(fields.get("seeds", "")):
         spans = [[int(end) for end in span.split("-", 1)] for span in seeds.split(",")]
         if any(span[0] > span[-1] for span in spans):

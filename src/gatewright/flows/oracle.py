@@ -65,9 +65,10 @@ class Oracle:
     def simulations(self, design: Code, top: str | None, engines: tuple[Engine, ...] | None = None) -> list[Simulate]:
         """One for each of `runs`."""
         curious = any(each.files for each in self.runs) and not words(design.text).isdisjoint(_PLUSARG_READERS)
-        site = (self._command, self._checker.run.id) if self._command and not engines else ()
-        shared = (self.reference, top, self.contract.rules, engines or self.engines, *site)
-        return [Simulate(design, each.bare if curious else each.code, *shared) for each in self.runs]
+        check = Simulate(design, self.testbench, self.reference, top, self.contract.rules, engines or self.engines)
+        if "command" in check.engines:
+            check = replace(check, command=self._command, occasion=self._checker.run.id)
+        return [replace(check, testbench=each.bare if curious else each.code) for each in self.runs]
 
     def simulation(self, design: Code, top: str | None, engines: tuple[Engine, ...] | None = None) -> Simulate:
         """The one that decides. If there are several, they are run until the design fails one."""

@@ -33,7 +33,7 @@ def files_for(modules: Iterable[str], libraries: Libraries, never: Collection[Pa
 
 def _with_own_globals(library: Source) -> Source:
     """Xilinx's cells read `glbl.GSR` from a second top module. A design has only one, so each cell gets a copy."""
-    edits, reads = [], False
+    edits, reads = list[Edit](), False
     for token, after in pairwise(tokens(library.text) if "glbl" in library.text else ()):
         reads |= (token.text, after.text) == ("glbl", ".")
         if after.text == "endmodule" and reads:

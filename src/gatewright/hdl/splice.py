@@ -11,6 +11,7 @@ from gatewright.hdl.lex import tokens
 from gatewright.hdl.rewrite import Edit
 
 _UNDECODED = re.compile("[\udc80-\udcff\ufffd]+")
+_BYTE_ORDERS = {b"\xff\xfe": "-le", b"\xfe\xff": "-be", b"\0\0": "-be"}
 _BYTE_ORDER_MARK = "\ufeff".encode()
 
 
@@ -66,8 +67,8 @@ def removal(text: str, start: int, end: int) -> Edit:
 
 def as_saved(original: bytes, old: str, new: str) -> bytes:
     """`new` as the author's editor would have saved it, where `old` is how `original` was read."""
-    if not (wide := detect_encoding(original)).startswith("utf-8"):
-        wide += "-be" * original.startswith((b"\xfe\xff", b"\0\0\xfe\xff")) + "-le" * original.startswith(b"\xff\xfe")
+    if not (kind := detect_encoding(original)).startswith("utf-8"):
+        wide = kind + _BYTE_ORDERS.get(original[:2], "") * (not kind.endswith("e"))
         return as_saved(original.decode(wide, "replace").encode(), old, new).decode().encode(wide)
     mark = _BYTE_ORDER_MARK if original.startswith(_BYTE_ORDER_MARK) else b""
     saved, lines = original.removeprefix(mark).splitlines(keepends=True), new.split("\n")

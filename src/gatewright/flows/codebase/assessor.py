@@ -53,7 +53,7 @@ class CodebaseAssessor(Assessor):
         assert self.contract.spec
         return Brief(self.contract.spec.text, self.top, self.header(), self._offered(), self.codebase.style)
 
-    def assess(self, candidate: Candidate, *, thorough: bool = False) -> Assessment:
+    def assess(self, candidate: Candidate, *, thorough: bool = False, crossings: bool = False) -> Assessment:
         source = candidate.sources[0]
         if self.codebase.old:
             self.edit_sizes[candidate.digest] = distance(Candidate((self.codebase.old,)), candidate)
@@ -62,7 +62,7 @@ class CodebaseAssessor(Assessor):
             found = Assessment(candidate.digest, Status.FAIL, None, refusal, (evidence,), self.top)
             self.checker.run.record("candidate", candidate)
         else:
-            found = super().assess(candidate, thorough=thorough)
+            found = super().assess(candidate, thorough=thorough, crossings=crossings)
             if not self.codebase.lint or progress(found) < RAN:
                 return found
             found = replace(found, evidence=(*found.evidence, self._lint(source)))
