@@ -63,7 +63,7 @@ def judge(
     data: StrPath,
     *,
     role: Role = "judge",
-    base: str = BASE,
+    base: str | None = None,
     epochs: float = 2,
     steps: int | None = None,
     batch: int = 8,
@@ -78,6 +78,9 @@ def judge(
     `steps` takes the place of `epochs`. At most `trials` held-out examples are tried, before and after.
     """
     settings = load_settings(options)
+    base = (base or ("" if options.get("model") == "none" else options.get("model")) or BASE).removeprefix("hf:")
+    if Path(base, "adapter_config.json").is_file():
+        raise InputError(f"{base}: this is an adapter; --base needs a whole model")
     recipe = Recipe(base, epochs, steps, batch, rank, learning_rate, max_length, trials)
     for name in ("epochs", "steps", "batch", "rank", "learning_rate", "max_length"):
         if (value := getattr(recipe, name)) is not None and not 0 < value < math.inf:

@@ -43,7 +43,7 @@ def load(name: str) -> tuple[Any, Any]:
     import torch
     from transformers import AutoModelForCausalLM, AutoTokenizer
 
-    place = str(folder) if (folder := Path(name).expanduser()).is_dir() else name
+    place = str(folder.resolve()) if (folder := Path(name).expanduser()).is_dir() else name
     on_gpu = torch.cuda.is_available()
     try:
         with quietly():

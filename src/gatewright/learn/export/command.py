@@ -1,7 +1,7 @@
 """`learn dataset`: gather the evidence, make examples of it, and split them by design family."""
 
 from collections import Counter, defaultdict
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from itertools import islice
 from pathlib import Path
 from typing import Unpack
@@ -18,9 +18,10 @@ from gatewright.core.settings import Options, load_settings
 from gatewright.core.source import Paths, StrPath, as_paths
 from gatewright.flows.selection.advisers import open_advisers
 from gatewright.learn.export import examples, gather
+from gatewright.learn.export.examples import Exchange
 from gatewright.learn.export.gather import Task
 from gatewright.learn.export.judging import Lessons
-from gatewright.learn.export.verification import critiques, staged
+from gatewright.learn.export.verification import Staged, critiques, staged
 from gatewright.learn.families import HELD_OUT, copies, families, is_held_out
 from gatewright.models.exchange import Usage
 
@@ -71,7 +72,7 @@ def dataset(
     They come from `pools` of designs and of `testbenches` for a `suite` or, with no suite, from the ledger.
     """
     wanted = list(dict.fromkeys([kinds] if isinstance(kinds, str) else kinds)) or list(KINDS)
-    settings, pools = replace(load_settings(options), model=teacher or "none"), as_paths(pools)
+    settings, pools = replace(load_settings(options), model=teacher or options.get("model") or "none"), as_paths(pools)
     if unknown := [kind for kind in wanted if kind not in KINDS]:
         raise InputError(f"{unknown[0]!r} is not one of {', '.join(KINDS)}")
     if (suite is None) == bool(pools or testbenches):
@@ -84,59 +85,81 @@ def dataset(
     problems = read_suite(suite) if suite is not None else None
     others = {str(each): gather.tasks_of(read_suite(each)) for each in as_paths(benchmarks)}
     with start_run("learn dataset", settings) as run, open_advisers(run, None) as advisers:
-        judged = gather.from_pools(run, problems, pools) if problems else gather.from_ledger(run)
-        criticised = critiques(run) if "critic" in wanted and not problems else []
-        labelled = staged(run, suite, testbenches) if "evidence" in wanted else []
-        named = gather.tasks_of(problems) if problems else {}
-        tasks = {name: named.get(name, Task(name, Brief(""))) for name, _ in labelled}
-        tasks |= {task.name: task for task in (*(task for task, _ in criticised), *judged)}
-        members = [task.member for task in tasks.values()]
-        overlap = {name: tuple(copies(members, [t.member for t in own.values()])) for name, own in others.items()}
+        found = _Material(
+            judged=gather.from_pools(run, problems, pools) if problems else gather.from_ledger(run),
+            criticised=critiques(run) if "critic" in wanted and not problems else [],
+            labelled=staged(run, suite, testbenches) if "evidence" in wanted else [],
+        )
+        tasks = found.tasks(gather.tasks_of(problems) if problems else {})
+        members = [task.member for task in tasks]
+        overlap = {name: _overlap(tasks, theirs) for name, theirs in others.items()}
         dropped = {pair[0] for pairs in overlap.values() for pair in pairs}
-        dropped |= {name for name in tasks if not tasks[name].brief.spec and any(name in t for t in others.values())}
-        judged = [task for task in judged if task.name not in dropped]
-        lessons = Lessons(run, advisers, per_task, bare=bare_verdicts)
-
-        def made(make: Callable[[Task], Iterable[Record]]) -> Iterator[tuple[str, Record]]:
-            return ((task.name, each) for task in judged for each in islice(make(task), per_task))
-
-        sources = {
-            "judge": made(lessons.of),
-            "repair": made(examples.repairs),
-            "preference": made(examples.preferences),
-            "critic": ((task.name, each) for task, each in criticised),
-            "evidence": iter(labelled),
-            "tasks": made(lambda task: examples.exercises(task, pass_rates)),
-        }
-        family = families(members)
-        writer = _Writer(run, {name: family[name] for name in family if name not in dropped}, held_out)
-        written = {kind: writer.write(kind, sources[kind]) for kind in wanted}
-        rates = Counter(rate for rate, samples in map(examples.pass_rate, judged) if samples)
-        merged = sum(sum(bool(each.design) for each in t.attempts) - len(examples.distinct(t)) for t in judged)
+        found = replace(found, judged=[task for task in found.judged if task.name not in dropped])
+        family = {name: own for name, own in families(members).items() if name not in dropped}
+        lessons, writer = Lessons(run, advisers, per_task, bare=bare_verdicts), _Writer(run, family, held_out)
+        written = {kind: writer.write(kind, found.made_into(kind, lessons, per_task, pass_rates)) for kind in wanted}
+        rates = Counter(rate for rate, samples in map(examples.pass_rate, found.judged) if samples)
         status, summary = _verdict(written, len(dropped), sorted(advisers.stopped), pooled=bool(problems))
         result = DatasetResult(
             status=status,
             summary=summary,
             kinds=written,
-            tasks=len(writer.family),
-            families=len(set(writer.family.values())),
-            held_out=tuple(sorted(set(filter(writer.holds_out, writer.family.values())))),
-            duplicates=merged + writer.repeats,
+            tasks=len(family),
+            families=len(set(family.values())),
+            held_out=tuple(sorted(set(filter(writer.holds_out, family.values())))),
+            duplicates=found.look_alikes() + writer.repeats,
             near_copies=tuple(copies(members)),
             overlap=overlap,
             source=problems.kind if problems and problems.kind != "tasks" else None,
             all_pass=rates[1],
             all_fail=rates[0],
             disagreed=lessons.disagreed,
-            usage=advisers.usage() if teacher else None,
+            usage=advisers.usage() if advisers.judge else None,
         )
         return run.finish(result)
+
+
+class _Material(Record, frozen=True):
+    judged: list[Task]
+    criticised: list[tuple[Task, Exchange]]
+    labelled: list[tuple[str, Staged]]
+
+    def tasks(self, named: dict[str, Task]) -> list[Task]:
+        """Labels carry only their task's name."""
+        found = {name: named.get(name, Task(name, Brief(""))) for name, _ in self.labelled}
+        return list((found | {task.name: task for task in (*(t for t, _ in self.criticised), *self.judged)}).values())
+
+    def made_into(
+        self, kind: str, lessons: Lessons, most: int, pass_rates: tuple[float, float]
+    ) -> Iterable[tuple[str, Record]]:
+        """Each after the name of its task."""
+        if kind == "critic":
+            return ((task.name, each) for task, each in self.criticised)
+        if kind == "evidence":
+            return self.labelled
+        makers: dict[str, Callable[[Task], Iterable[Record]]] = {
+            "judge": lessons.of,
+            "repair": examples.repairs,
+            "preference": examples.preferences,
+            "tasks": lambda task: examples.exercises(task, pass_rates),
+        }
+        return ((task.name, each) for task in self.judged for each in islice(makers[kind](task), most))
+
+    def look_alikes(self) -> int:
+        designs = sum(bool(each.design) for task in self.judged for each in task.attempts)
+        return designs - sum(len(examples.distinct(task)) for task in self.judged)
+
+
+def _overlap(ours: Sequence[Task], theirs: dict[str, Task]) -> tuple[Pair, ...]:
+    """A task that is known only by its name goes by that."""
+    named = ((task.name, task.name, 1.0) for task in ours if not task.brief.spec and task.name in theirs)
+    return (*copies([task.member for task in ours], [task.member for task in theirs.values()]), *named)
 
 
 class _Writer:
     def __init__(self, run: Run, family: dict[str, str], share: float) -> None:
         """A task with no family is left out."""
-        self._run, self.family, self._share = run, family, share
+        self._run, self._family, self._share = run, family, share
         self.repeats = 0
 
     def holds_out(self, family: str) -> bool:
@@ -147,7 +170,7 @@ class _Writer:
         for name, example in found:
             if (key := digest(example)) in seen:
                 self.repeats += 1
-            elif family := self.family.get(name):
+            elif family := self._family.get(name):
                 seen.add(key)
                 rows[_PARTS[self.holds_out(family)]].append({"task_id": name, "family": family, **to_builtins(example)})
         encode = json.Encoder().encode_lines

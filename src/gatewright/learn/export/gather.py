@@ -53,7 +53,8 @@ def tasks_of(suite: Suite) -> dict[str, Task]:
     for name, problem in suite.problems.items():
         found[name] = Task(name, Brief(problem.spec))
         if isinstance(judge := problem.judge, Judge):
-            brief, reference = Brief(problem.spec, judge.top, judge.header), judge.reference and judge.reference.text
+            brief = Brief(problem.spec, judge.top, judge.header)
+            reference = judge.reference.text if judge.reference else None
             found[name] = Task(name, brief, judge.testbench.text, reference, judge.rules, not judge.files)
     return found
 
@@ -125,7 +126,7 @@ def _attempt(found: Assessment, candidates: dict[str, Candidate], oracle: set[st
     own = {source.name for source in candidate.sources}
     ran = passed or any(each.cause in _WRONG for each in found.evidence)
     told = tuple(feedback(found, own - oracle, oracle))
-    return Attempt(_joined(candidate.sources), passed, ran, told, parent and _joined(parent.sources))
+    return Attempt(_joined(candidate.sources), passed, ran, told, _joined(parent.sources) if parent else None)
 
 
 def _joined(sources: Sequence[Source]) -> str:

@@ -89,7 +89,8 @@ def compute_score(
             row = msgspec.json.decode(ground_truth, type=dict[str, Any])
     given = {name: [value] for each in (extra_info or {}, row) for name, value in each.items() if value is not None}
     explain = explain_testbenches if row.get("design") else explain_designs
-    (found,) = explain([solution_str], **(options | {name: given[name] for name in given.keys() & _COLUMNS}))
+    options |= {name: given[name] for name in given.keys() & _COLUMNS}
+    (found,) = explain([solution_str], **options)
     return {
         "score": float(masked_score if found.value is None else found.value),
         "acc": float(found.gate is Gate.ELIGIBLE),
