@@ -43,6 +43,11 @@ def test_junit_fails_exactly_when_the_command_does(cli, write, design, testbench
     assert bool(int(root.get("failures")) + int(root.get("errors"))) == bool(code)
 
 
+def test_junit_has_a_case_for_each_named_test(cli, write):
+    check(cli, write, DESIGN, "--test", "smoke", "--test", "long +n=9", "--junit", "j.xml")
+    assert {"smoke", "long"} <= {case.get("name") for case in ElementTree.parse("j.xml").iter("testcase")}
+
+
 def test_junit_never_overwrites_a_source(cli, write):
     done = check(cli, write, DESIGN, "--junit", "tb.sv")
     assert (done.returncode, Path("tb.sv").read_text()) == (2, TESTBENCH)

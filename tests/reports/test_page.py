@@ -73,6 +73,11 @@ def test_a_failed_check_is_traced_and_hostile_text_stays_text():
     assert gatewright.report().report.endswith("/report.html")  # the same page again, so no second file
 
 
+def test_a_named_test_that_fails_is_named_and_traced():
+    page = drawn(gatewright.check(NAME, testbench="tb.sv", test=["smoke", "again"]))
+    assert "smoke" in page.sections["evidence"] and "mismatch" in page.classes
+
+
 def test_a_failure_that_no_longer_happens_is_not_traced(write):
     result = gatewright.check(NAME, testbench="tb.sv")
     write("limit.svh", "`define WANTED 2")
@@ -98,10 +103,17 @@ def test_build_links_to_a_page_with_its_versions_and_cost(cli):
     assert cli("report").stdout == f"{path}\n"
 
 
+def test_a_revision_shows_how_the_behaviour_changed(write):
+    write("reply.md", f"```verilog\n{GOOD}```")
+    result = gatewright.build("spec.md", old=NAME, reference="good.sv", model="command:cat reply.md")
+    change = Page(Path(result.report).read_text()).sections["change"]
+    assert "q + 4'd2" in change and "q + 4'd1" in change and "was\n" in change
+
+
 def test_a_repair_shows_its_change():
     page = drawn(gatewright.fix(NAME, reference="good.sv", model="none"))
     assert "Rests on proof" in page.sections["top"] and NAME in page.sections["change"]
-    assert "Before the change" in page.sections["waveform"] and "No model was asked" in page.sections["cost"]
+    assert "Before the change" in page.sections["waveform"] and "No request" in page.sections["cost"]
 
 
 def test_survivors_stand_beside_their_lines_with_a_waveform():

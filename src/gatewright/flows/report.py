@@ -62,7 +62,7 @@ def _trace_failure(run: Run, design: Candidate) -> None:
         from gatewright.flows.trace import diagnose  # slow to import, and a build that passes has no use for it
 
         assessor = Assessor(Checker(run), run.recorded("contract", Contract)[-1], design.sources)
-        if assessor.decide(design).summary == failure.summary:
+        if failure.summary in assessor.decide(design).summary:
             run.record("diagnosis", diagnose(assessor, design))
 
 

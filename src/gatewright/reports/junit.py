@@ -49,8 +49,8 @@ def cases_of(command: str, result: Result, details: str) -> Iterator[Case]:
     stages: Iterable[Evidence] = getattr(result, "evidence", ())
     seen = Counter[str]()
     for each in stages:
-        seen[each.stage] += 1
-        name = each.stage if seen[each.stage] == 1 else f"{each.stage} {seen[each.stage]}"
+        seen[name := each.name or each.stage] += 1
+        name += f" ({seen[name]})" * (seen[name] > 1)
         excused = result.status is Status.PASS and each.status is not Status.PASS
         lines = "\n".join([*map(str, each.diagnostics), *each.excerpt])
         yield Case(

@@ -112,6 +112,7 @@ def _terms(contract: Contract) -> Iterator[tuple[str, str]]:
         yield from ((role, f"{each.name} ({digest(each.text)[:12]})") for each in sources if each)
     yield from (("parameters", tables.as_text(each)) for each in contract.parameters)
     stated = {**msgspec.to_builtins(contract.inputs), "defines": contract.defines, "goal": contract.goal}
+    stated |= {"tests": [each.name for each in contract.tests if each.name], "libraries": contract.libraries.paths}
     yield from ((name.replace("_", " "), tables.as_text(value)) for name, value in stated.items() if value)
     if contract != Contract():
         yield "seed", str(contract.seed)

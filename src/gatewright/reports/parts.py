@@ -5,9 +5,12 @@ from typing import Any
 
 import msgspec
 
+from gatewright.checks.compare.witness import Witness
 from gatewright.core.evidence import Basis, Evidence, Status
 from gatewright.core.record import Record
 from gatewright.models.exchange import Usage
+
+_INNER_RESULTS = ("grade", "optimized")  # of a written testbench, and of a build with a goal
 
 
 class Suspect(Record, frozen=True):
@@ -51,6 +54,12 @@ class Alternative(Record, frozen=True):
     differs: str | None
 
 
+class Revision(Record, frozen=True):
+    diff: str
+    summary: str
+    witness: Witness | None = None  # its reference is the old design
+
+
 class Point(Record, frozen=True):
     area: float
     delay: float
@@ -68,6 +77,7 @@ class Parts(Record, frozen=True):
     evidence: tuple[Evidence, ...] = ()
     usage: Usage | None = None
     diff: str | None = None
+    change: Revision | None = None
     alternatives: tuple[Alternative, ...] = ()
     suspects: tuple[Suspect, ...] = ()
     unit: str | None = None  # this and `text` are a trace's
@@ -90,8 +100,9 @@ class Parts(Record, frozen=True):
 def split(result: dict[str, Any]) -> tuple[Parts, dict[str, Any]]:
     """The parts, and the rest. A field of another shape than expected is in the rest, so any result can be shown."""
     rest = dict(result)
-    if isinstance(rest.get("grade"), dict):  # that of a written testbench
-        rest = {name: value for name, value in rest.pop("grade").items() if name in Parts.__struct_fields__} | rest
+    for inner in _INNER_RESULTS:
+        if isinstance(rest.get(inner), dict):
+            rest = {name: value for name, value in rest.pop(inner).items() if name in Parts.__struct_fields__} | rest
     known = {}
     for field in msgspec.structs.fields(Parts):
         with suppress(KeyError, msgspec.ValidationError):

@@ -33,7 +33,11 @@ def as_text(value: Any) -> str:
         case float():
             return f"{value:,.0f}" if abs(value) >= 1e4 else f"{value:.5g}"
         case dict():
-            return "; ".join(f"{name}: {text}" for name, each in value.items() if (text := as_text(each)))
+            texts = {
+                name: f"({as_text(each)})" if isinstance(each, dict) and each else as_text(each)
+                for name, each in value.items()
+            }
+            return "; ".join(f"{name}: {text}" for name, text in texts.items() if text)
         case list() | tuple():
             more = f", and {len(value) - MOST_ROWS} more" * (len(value) > MOST_ROWS)
             return ", ".join(map(as_text, value[:MOST_ROWS])) + more

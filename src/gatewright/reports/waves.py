@@ -49,7 +49,7 @@ class Diagram(NamedTuple):
     earlier: int  # columns that are left out
 
 
-def of_witness(witness: Witness) -> Diagram:
+def of_witness(witness: Witness, other: str = "should be") -> Diagram:
     def signal(side: str, port: str, name: str, role: str = "plain") -> Signal:
         bits = [getattr(step, side)[port] for step in witness.steps]
         return Signal(name, [*map(spell, bits)], role, len(bits[0]) > 1)
@@ -58,7 +58,7 @@ def of_witness(witness: Witness) -> Diagram:
     signals = [signal("inputs", port, port) for port in first.inputs][:_MOST_INPUTS]
     signals += [signal("design", port, port) for port in first.design if port not in witness.outputs][:_MOST_OUTPUTS]
     for port in witness.outputs[:_MOST_OUTPUTS]:
-        signals += [signal("design", port, port, "wrong"), signal("reference", port, "should be", "expected")]
+        signals += [signal("design", port, port, "wrong"), signal("reference", port, other, "expected")]
     return _laid_out("step", [*map(str, range(len(witness.steps)))], signals)
 
 

@@ -15,7 +15,8 @@ if TYPE_CHECKING:
     from gatewright.flows.pick import PickResult
     from gatewright.flows.trace import TraceResult
 
-_MOST_LINES, _MOST_DIFF_LINES, _LONGEST_LINE, _MOST_SUSPECTS, _MOST_SURVIVORS = 24, 120, 400, 5, 8
+_MOST_LINES, _MOST_DIFF_LINES, _LONGEST_LINE = 24, 120, 400
+_MOST_TESTS, _MOST_SUSPECTS, _MOST_SURVIVORS = 8, 5, 8
 
 Lines = tuple[str, ...]
 
@@ -37,15 +38,17 @@ class Answer(Record, frozen=True, kw_only=True, omit_defaults=True):
 
 
 class Checked(Answer, frozen=True, kw_only=True):
-    stages: dict[str, str] = {}
+    stages: dict[str, str] = {}  # of named tests, only those that did not pass
     messages: Lines = ()
     output: Lines = ()
 
     @classmethod
     def of(cls, result: "CheckResult") -> Self:
+        failed_tests = [each for each in result.evidence if each.name and each.status is not Status.PASS]
         stages = {
-            each.stage: f"{each.status}" + f": {_cut(each.summary)}" * (each.summary not in result.summary)
-            for each in result.evidence
+            " ".join(filter(None, [each.stage, each.name])): f"{each.status}"
+            + f": {_cut(each.summary)}" * (each.summary not in result.summary)
+            for each in (*failed_tests[:_MOST_TESTS], *(each for each in result.evidence if not each.name))
             if each.summary != "not run"
         }
         return cls._from(result, stages=stages, messages=_messages(result.evidence), output=_output(result.evidence))
