@@ -161,7 +161,9 @@ class _Domains:
         pairs = list(self._foreign())
         chains = {sink.output: chain for source, sink in pairs if (chain := self._chain(sink, source.output))}
         guarded = self._guarded([(source, sink) for source, sink in pairs if sink.output in chains])
-        across = Counter((source.bit.name, self._domain(sink)) for source, sink in pairs if sink.output in chains)
+        # One bit of a sum is no count: it may be the top bit of a Gray code.
+        sums = {(a.bit, self._domain(b)) for a, b in pairs if b.output in chains and self._is_count(a)}
+        across = Counter((bit.name, domain) for bit, domain in sums)
         found: dict[tuple[str, str, str | None, str, Kind, tuple[str, ...]], list[_Store]] = defaultdict(list)
         for source, sink in pairs:
             stages = chains.get(sink.output, ())

@@ -23,3 +23,17 @@ def test_only_an_unsynchronised_crossing_is_flagged(write, last, remark):
     assert result.summary == f"the testbench passes{remark}"
     [crossings] = [each for each in result.evidence if each.stage == "crossings"]
     assert [each.rule for each in crossings.diagnostics] == ["clock-crossing"] * bool(remark)
+
+
+@pytest.mark.parametrize(
+    ("code", "alarms"), [("{next[3], next[3:1] ^ next[2:0]}", 0), ("next ^ next >> 1", 0), ("next", 1)]
+)
+def test_a_pointer_may_cross_in_gray_code_however_that_is_written(write, code, alarms):
+    design = write(
+        "d.v",
+        f"""module pointer(input a, b, output reg [3:0] y); reg [3:0] count, sent, x; wire [3:0] next = count + 1;
+        always @(posedge a) begin count <= next; sent <= {code}; end
+        always @(posedge b) {{y, x}} <= {{x, sent}}; endmodule""",
+    )
+    [crossings] = [each for each in gatewright.check(design, reference=design).evidence if each.stage == "crossings"]
+    assert len(crossings.diagnostics) == alarms
