@@ -95,10 +95,11 @@ def bugs(checkout, work, wanted=""):
 
 
 def logs_the_same(bug, files):
-    """Whether the project's own testbench, under plain Icarus, logs the same values as it does with the original."""
+    """Whether the project's own testbench, under plain Icarus, logs each known value that it does with the original."""
     home = bug.checker.parent
     found = _written(_expanded(files, bug.faulty.parent) + _expanded(bug.testbench, home), home)
-    return found.get("log") == (home / "original.log").read_text()
+    log, wanted = found.get("log", ""), (home / "original.log").read_text()
+    return len(log) == len(wanted) and all(right in ("x", each) for each, right in zip(log, wanted, strict=True))
 
 
 def _without_hints(faulty, original):
