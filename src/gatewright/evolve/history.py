@@ -49,7 +49,7 @@ def _failures(ledger: Ledger, run: str) -> Iterator[tuple[Lesson, Episode]]:
         own, later = sources.get(lesson.candidate, ()), passed.get(lesson.problem, ())
         # The user's own files may include a testbench, so of those only the lines that a model changed are shown.
         written = "\n".join(each.text for each in own if each.path is None)
-        nameless = ([replace(each, name="design") for each in side] for side in (own, later))
-        cure = diff(*nameless, context=0) if len(own) == len(later) else None
+        before, after = ([replace(each, name="design") for each in side] for side in (own, later))
+        cure = diff(before, after, context=0) if len(own) == len(later) else None
         told = subjects[lesson.problem], lesson.feedback, written or None, cure or None
         yield lesson, Episode(lesson.problem, lesson.task, *told)

@@ -86,12 +86,12 @@ def _proposal(model: Model, group: Group, library: Library, earlier: Sequence[Pr
             _id(group), "skip", "skipped", draft.reason if draft else "no reply held a proposal", group.task
         )
     old = used if draft.action == "improve" else None
-    name = old.name if old else draft.name
+    name, replaces = (old.name, old.version) if old else (draft.name, None)
     ancestry = (
         source for each in earlier if each.name == name and each.state == "published" for source in each.sources
     )
     sources = tuple(dict.fromkeys([*(each.problem for each in group.episodes), *ancestry]))
-    refused = Proposal(_id(group), draft.action, "refused", "", group.task, name, None, old and old.version, sources)
+    refused = Proposal(_id(group), draft.action, "refused", "", group.task, name, None, replaces, sources)
     tasks = old.tasks if old else ("design", "repair") if group.task == "design" else (group.task,)
     try:
         skill = parse_skill(write_skill(name, draft.description, tasks, draft.triggers, draft.guidance), "evolved")

@@ -64,7 +64,7 @@ class Revision:
         told = told if parent or found.status is Status.FAIL else []
         so_far = diff([self._old], [source], context=0)
         edited = revise_design(model, self._brief, source, so_far, told, focus)
-        return edited and Candidate((edited,))
+        return Candidate((edited,)) if edited else None
 
     def change(self, delivered: Version[Assessment]) -> Change:
         assessor, run, top = self._assessor, self._assessor.checker.run, delivered.found.top

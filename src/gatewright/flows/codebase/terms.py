@@ -39,7 +39,9 @@ def read_codebase(
     first = tuple(each for each in files if must_come_first(each))
     paths = (*(each.name for each in files if each not in first), *contract.libraries.paths)
     contract = replace(contract, libraries=replace(contract.libraries, paths=paths, first=first))
-    return contract, Codebase(files, guide and guide.text, _command(lint), start, read_bytes(old) if old else b"")
+    return contract, Codebase(
+        files, guide.text if guide else None, _command(lint), start, read_bytes(old) if old else b""
+    )
 
 
 def must_come_first(source: Source) -> bool:
