@@ -107,6 +107,15 @@ def test_a_skill_waits_for_tasks_that_it_did_not_come_from_and_that_call_for_it(
     assert (result.status, result.usage.requests, result.proposals[0].state) == ("unknown", 0, "queued")
 
 
+def test_past_builds_serve_as_tasks(propose):
+    propose(HARMFUL)
+    for task in ("origin", "second", "third"):
+        build(task, rounds=1)
+    (decided,) = gatewright.skills.validate(**ASKING).proposals
+    assert decided.state == "rejected"
+    assert {each.task for each in decided.scores} == {"tasks/second/spec.md", "tasks/third/spec.md"}
+
+
 def test_a_cap_or_another_workers_claim_leaves_a_replay_in_the_queue_for_any_worker(propose):
     propose()
     capped = gatewright.skills.validate("tasks", max_requests=1, **ASKING)

@@ -160,7 +160,8 @@ def test_a_change_that_the_testbench_cannot_see_is_called_untested(build, write)
         ({"rtl/twice.sv": PLAIN}, {"existing": "rtl"}, "twice.sv already declares 'twice'"),
         ({}, {"old": "old/twice.v", "reference": "old/twice.v"}, "cannot also be an oracle"),
         ({"using.sv": USING}, {"old": "using.sv"}, "the old design does not compile"),
-        ({}, {"old": "old/twice.v", "force": ["planner"]}, "would write a new one"),
+        ({}, {"old": "old/twice.v", "force": ["planner"]}, "would write a new design"),
+        ({}, {"old": "old/twice.v", "goal": "area"}, "would write a new design"),
     ],
 )
 def test_bad_input_is_refused_before_any_request(build, write, files, options, message):

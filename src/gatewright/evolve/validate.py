@@ -8,7 +8,7 @@ from gatewright.bench.running import contract_of
 from gatewright.bench.suites import read_suite
 from gatewright.checks.checker import threads
 from gatewright.checks.sample import Judge
-from gatewright.core.contract import Candidate, Contract
+from gatewright.core.contract import Candidate, Contract, Libraries
 from gatewright.core.errors import BudgetError, InputError
 from gatewright.core.evidence import Status
 from gatewright.core.ledger import Ledger
@@ -116,7 +116,8 @@ def _from_ledger(ledger: Ledger) -> list[Exercise]:
     found: dict[str, Exercise] = {}
     for entry in (each for each in ledger.runs() if each.command in ("build", "optimize")):
         contracts, subjects = ledger.events(entry.id, "contract", Contract), ledger.events(entry.id, "subject", str)
-        if contracts and subjects:
+        # Alone, a model would not know of the modules that such a build was offered.
+        if contracts and subjects and (entry.command == "optimize" or contracts[0].libraries == Libraries()):
             contract, problem = contracts[0], problem_id(subjects[0])
             design = ledger.events(entry.id, "candidate", Candidate)[0].sources if entry.command == "optimize" else ()
             name = next(source.name for source in (*design, contract.spec) if source)

@@ -121,10 +121,9 @@ def build(
     contract, codebase = read_codebase(contract, existing, style, settings.lint, old)
     aim = read_aim(settings, held_out)
     require_model(settings)
-    if old and (
-        not set(parts.force).isdisjoint(planning.PARTS) or (strategies != STRATEGIES and "c_model" in strategies)
-    ):
-        raise InputError("--from edits a design, and a plan or a C model would write a new one")
+    by_c_model = strategies != STRATEGIES and "c_model" in strategies
+    if old and (aim or by_c_model or set(parts.force) & set(planning.PARTS)):
+        raise InputError("--from makes a small edit, and a plan, a C model or a --goal would write a new design")
     if not set(STRATEGIES) >= set(strategies) or set(strategies) <= {"repair"}:
         raise InputError("--strategy takes direct, c_model and repair, and needs one of the first two")
     key = digest(
