@@ -7,6 +7,7 @@ from gatewright.hdl.interface import interface
 from gatewright.hdl.rewrite import Edit, rewrite
 from gatewright.hdl.syntax import MODULES, Node, find, parse, span
 
+_ROOM = 1024  # bits
 _PROCESSES = (
     *(SyntaxKind.AlwaysBlock, SyntaxKind.AlwaysCombBlock, SyntaxKind.AlwaysFFBlock, SyntaxKind.AlwaysLatchBlock),
     SyntaxKind.ContinuousAssign,
@@ -28,13 +29,14 @@ def reordered(text: str) -> str:
 def deferred(text: str, top: str) -> str:
     """Each continuous assignment to an output of `top`, put off until the other events of its instant have run."""
     tree, found, edits = parse(text), interface(text, top), list[Edit]()
-    outputs = {port.name for port in found.ports if port.direction == "output" and port.width} if found else set()
+    outputs = {port.name: port.width for port in found.ports if port.direction == "output"} if found else {}
     for module in (each for each in find(tree.root, *MODULES) if each.header.name.valueText == top):
         for node in module.members:
             if node.kind == SyntaxKind.ContinuousAssign and len(node.assignments) == 1 and not node.delay:
                 target, value = (_written(text, side) for side in (node.assignments[0].left, node.assignments[0].right))
-                late = render_line("hdl/templates/deferred.sv.j2", target=target, value=value, number=len(edits))
-                edits += [Edit(*span(node), late)] * (target in outputs)
+                if width := outputs.get(target):
+                    values = {"target": target, "value": value, "number": len(edits), "room": width + _ROOM}
+                    edits.append(Edit(*span(node), render_line("hdl/templates/deferred.sv.j2", **values)))
     return rewrite(text, edits)
 
 
