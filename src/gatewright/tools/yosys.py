@@ -16,7 +16,9 @@ def run_script(folder: Path, script: str, limits: Limits) -> Completed:
     """Names and values from a design belong in its Verilog files, never in `script`."""
     installed = require(PACKAGE)
     (folder / "script.ys").write_text(script)
-    return run([installed.program("yosys"), "-Q", "-T", "-s", "script.ys"], folder, limits, readable=[installed.prefix])
+    argv: list[Path | str] = [installed.program("yosys"), "-Q", "-T", "-s", "script.ys"]
+    # Yosys hangs on ABC's prompt if the path of its temporary script does not fit in one line there.
+    return run(argv, folder, limits, readable=[installed.prefix], env={"TMPDIR": "."})
 
 
 def errors(output: str) -> tuple[Diagnostic, ...]:
