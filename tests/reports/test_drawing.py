@@ -52,6 +52,7 @@ def test_a_diagram_fits_and_ends_on_the_difference_also_from_a_table(values, wid
     for diagram in (waves.of_witness(witness), waves.of_table(witness.table())):
         assert diagram.width <= 922 and diagram.ticks[-1][1] == str(len(steps))
         assert [(row.role, row.pieces[-1].value) for row in diagram.rows[1:]] == [("wrong", "1"), ("expected", "0")]
+        assert diagram.rows[1].pieces[-1].middle == diagram.ticks[-1][0] + diagram.column / 2
 
 
 @given(st.lists(st.builds(Point, *[st.floats(0, 1e9).map(lambda value: round(value, 3))] * 2), min_size=2, max_size=9))

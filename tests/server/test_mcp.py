@@ -227,7 +227,8 @@ def test_a_cancelled_call_leaves_nothing_running_and_the_server_goes_on(agent):
     assert agent.answer("check", **endless, timeout=0.5)["status"] == "unknown"
 
 
-def test_stdout_holds_only_the_protocol_and_the_server_ends_with_its_input(write):
+@pytest.mark.parametrize("ending", ["input", "signal"])
+def test_stdout_holds_only_the_protocol_and_the_server_ends_when_told(write, ending):
     write("d.sv", GOOD.replace("endmodule", 'initial $display("noise"); endmodule'))
     hello = {"protocolVersion": "2025-06-18", "capabilities": {}, "clientInfo": {"name": "test", "version": "0"}}
     call = {"name": "check", "arguments": {"files": ["d.sv"], "testbench": [write("tb.sv", TESTBENCH)]}}
@@ -239,7 +240,8 @@ def test_stdout_holds_only_the_protocol_and_the_server_ends_with_its_input(write
     with subprocess.Popen([PROGRAM, "mcp"], stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True) as server:
         print(*(json.dumps({"jsonrpc": "2.0", **each}) for each in messages), sep="\n", file=server.stdin, flush=True)
         assert [json.loads(server.stdout.readline())["id"] for _ in range(2)] == [1, 2]
-        assert (server.communicate(timeout=30)[0], server.returncode) == ("", 0)
+        server.terminate() if ending == "signal" else server.stdin.close()
+        assert (server.wait(30), server.stdout.read()) == (130 if ending == "signal" else 0, "")
 
 
 def test_it_does_not_serve_a_home_folder(cli, tmp_path):

@@ -91,23 +91,23 @@ def _laid_out(unit: str, times: Sequence[str], signals: Sequence[Signal]) -> Dia
     names = [_cut(each.name, _LONGEST_NAME) for each in signals]
     left = round(_LETTER * max(map(len, [unit, *names]))) + 24
     for count in range(min(len(times), _MOST_COLUMNS), 0, -1):
-        runs = [run for each in signals if each.is_bus for run in _runs(each.values[-count:])]
+        runs = [run for each in signals if each.is_bus for run in _runs(each, count)]
         needs = ((len(_cut(value, _LONGEST_VALUE)) * _LETTER + 12) / length for value, _, length in runs)
         needed = math.ceil(max(_NARROWEST, max(map(len, times[-count:])) * _LETTER + 6, *needs))
         if left + count * needed <= _WIDTH:
             break
     column = max(needed, min(_WIDEST, (_WIDTH - left) // count))
     rows = [
-        Row(name, each.role, y, list(_pieces(each._replace(values=each.values[-count:]), left, column, y)))
+        Row(name, each.role, y, list(_pieces(each, count, left, column, y)))
         for y, name, each in zip(range(_TOP, _TOP + _ROW * len(signals), _ROW), names, signals, strict=True)
     ]
     ticks = [(float(left + index * column), time) for index, time in enumerate(times[-count:])]
     return Diagram(unit, ticks, column, rows, left + count * column + 2, _TOP + _ROW * len(rows), len(times) - count)
 
 
-def _pieces(signal: Signal, left: int, column: int, top: int) -> Iterator[Piece]:
+def _pieces(signal: Signal, count: int, left: int, column: int, top: int) -> Iterator[Piece]:
     low, middle, level = top + _HIGH, top + _HIGH // 2, None
-    for value, first, length in _runs(signal.values):
+    for value, first, length in _runs(signal, count):
         start, end = left + first * column, left + (first + length) * column
         centre, before, level = (start + end) / 2, level, None
         if value in ("", "..."):
@@ -125,10 +125,11 @@ def _pieces(signal: Signal, left: int, column: int, top: int) -> Iterator[Piece]
             )
 
 
-def _runs(values: Sequence[str]) -> Iterator[tuple[str, int, int]]:
-    """Each value, with its first column and the number of columns that it lasts."""
-    first = 0
-    for value, same in groupby(values):
+def _runs(signal: Signal, count: int) -> Iterator[tuple[str, int, int]]:
+    """Each value in the last `count` columns, with its first column and length. A wrong one may have been right."""
+    first, values = 0, signal.values[-count:]
+    is_wrong = [False] * (len(values) - 1) + [signal.role == "wrong"]
+    for (value, _), same in groupby(zip(values, is_wrong, strict=True)):
         yield value, first, (length := len(list(same)))
         first += length
 

@@ -1,6 +1,7 @@
 """The server: list the tools, and give each call to a worker that can be watched and stopped."""
 
 import os
+import signal
 import sys
 import tempfile
 import time
@@ -52,8 +53,21 @@ async def _serve() -> None:
         on_list_tools=_list_tools,
         on_call_tool=partial(_call_tool, anyio.Semaphore(_AT_ONCE)),
     )
-    async with stdio_server() as (reading, writing):
-        await server.run(reading, writing, server.create_initialization_options())
+    interrupted = False
+    with anyio.open_signal_receiver(signal.SIGINT, signal.SIGTERM, signal.SIGHUP) as signals:
+        async with stdio_server() as (reading, writing):
+            async with anyio.create_task_group() as tasks:
+
+                async def until_stdin_ends() -> None:
+                    await server.run(reading, writing, server.create_initialization_options())
+                    tasks.cancel_scope.cancel()
+
+                tasks.start_soon(until_stdin_ends)
+                await anext(signals)
+                tasks.cancel_scope.cancel()
+                interrupted = True
+            if interrupted:  # the workers have ended, but the thread that reads stdin cannot be stopped
+                os._exit(130)
 
 
 async def _list_tools(context: ServerRequestContext[Any], page: object) -> types.ListToolsResult:
