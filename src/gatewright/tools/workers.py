@@ -14,6 +14,7 @@ from functools import cache
 from gatewright.tools.process import kill_all
 
 _IDLE_SECONDS = 60  # a worker then leaves
+_SAFE_PATH = "PYTHONSAFEPATH"  # without it, a new Python imports from the working folder, which may be a stranger's
 
 _nowhere: int | None = None  # the null device, opened only in a worker
 _employer: int | None = None  # the process that started the workers; a fork inherits only their dead ends
@@ -28,10 +29,30 @@ def local_workers(count: int) -> Executor:
     # Unlike multiprocessing, it does not run the caller's script again in each worker.
     import loky  # type: ignore[import-untyped]
 
+    _start_trackers()
     executor: Executor = loky.get_reusable_executor(
-        count, timeout=_IDLE_SECONDS, initializer=_become_worker, initargs=(os.getpid(),)
+        count, timeout=_IDLE_SECONDS, initializer=_become_worker, initargs=(os.getpid(),), env={_SAFE_PATH: "1"}
     )
     return executor
+
+
+@cache
+def _start_trackers() -> None:
+    """The two processes that a pool also starts. They can be given no environment of their own."""
+    from multiprocessing import resource_tracker
+
+    from loky.backend.resource_tracker import ensure_running  # type: ignore[import-untyped]
+
+    before = os.getenv(_SAFE_PATH)
+    os.environ[_SAFE_PATH] = "1"
+    try:
+        ensure_running()
+        resource_tracker.ensure_running()
+    finally:
+        if before is None:
+            del os.environ[_SAFE_PATH]
+        else:
+            os.environ[_SAFE_PATH] = before
 
 
 def end_workers(executor: Executor) -> None:
