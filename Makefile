@@ -32,6 +32,6 @@ $(READY): pyproject.toml requirements.lock
 
 # pip takes the build of PyTorch that it is configured for, or keeps the one that is installed.
 $(EXTRAS): $(READY)
-	$(BIN)/uv pip install --quiet --compile-bytecode --python $(BIN)/python --no-deps -r requirements.lock
-	$(BIN)/python -m pip install --quiet --constraint requirements.lock $(TORCH)
+	$(BIN)/uv pip install --quiet --python $(BIN)/python --no-deps -r requirements.lock
+	$(BIN)/python -m pip install --quiet --no-compile --constraint requirements.lock $(TORCH)
 	touch $@
