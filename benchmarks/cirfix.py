@@ -160,4 +160,4 @@ def _written(text, data):
 
 def run_icarus(program, *arguments, cwd=None):
     command = [require(icarus.PACKAGE).program(program), *arguments]
-    return subprocess.run(command, cwd=cwd, capture_output=True, check=False, timeout=900)
+    return subprocess.run(command, cwd=cwd, capture_output=True, check=False)

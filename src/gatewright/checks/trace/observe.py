@@ -93,7 +93,7 @@ def first_wrong(design: Design, expected: Expected, end: int) -> int | None:
     found = None
     for variable, wanted in expected.items():
         assert variable.track
-        if (start := variable.track.parting(wanted)) is not None:
+        if (start := variable.track.parting(wanted, end)) is not None:
             for change, _ in groupby(merge(variable.track.after(start - 1), wanted.after(start - 1))):
                 if change > end:
                     break

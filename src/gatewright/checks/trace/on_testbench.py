@@ -225,7 +225,7 @@ def _ports(design: Design, right: Wave, end: int) -> tuple[Expected, int]:
     path = design.top.hierarchicalPath
     tracks = {each: right.track(f"{path}.{each.name}") for each in (*design.inputs, *design.outputs) if each.track}
     expected = {each: track for each in design.outputs if (track := tracks.get(each)) and track.width == each.width}
-    partings = [each.track.parting(track) for each in design.inputs if each.track and (track := tracks.get(each))]
+    partings = [each.track.parting(track, end) for each in design.inputs if each.track and (track := tracks.get(each))]
     differing = [time for time in partings if time is not None]
     # A testbench that answers an output at once changes an input in the tick in which that output went wrong.
     return expected, min([end, *differing])

@@ -50,12 +50,14 @@ class Track:
             for index in range(bisect_right(part, time, key=_TIME), len(part)):
                 yield part[index][0]
 
-    def parting(self, other: "Track") -> int | None:
-        """When the two first differ, or None if they never do."""
+    def parting(self, other: "Track", end: int) -> int | None:
+        """When the two first differ. None if they never do, and perhaps if that is later than `end`."""
         for mine, theirs in zip_longest(self._pages(), other._pages(), fillvalue=list[Any]()):
             if mine != theirs:
                 a, b = next((a, b) for a, b in zip_longest(mine, theirs) if a != b)
                 return int(min(each[0] for each in (a, b) if each))
+            if mine[-1][0] > end:
+                break
         return None
 
     def _pages(self) -> Iterator[list[Any]]:
