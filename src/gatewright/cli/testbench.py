@@ -48,8 +48,8 @@ def _details(result: "TestbenchResult") -> Iterator[str]:
         yield from grade.details(result.grade)
     for each in result.requirements:
         yield f"{each.id:<11} {plain(each.text)}{'' if each.checked else click.style(' [no check]', fg='yellow')}"
-    if blamed := Counter(each.weak or "unsettled" for each in result.attributions):
-        yield f"{'weak in':<11} {', '.join(f'{side}: {count}' for side, count in blamed.most_common())} of its misses"
+    if blamed := Counter(f"blamed on {each.weak}" if each.weak else "unexplained" for each in result.attributions):
+        yield f"{'misses':<11} {', '.join(f'{count} {side}' for side, count in blamed.most_common())}"
     if result.scheduled:
         graded, audits = sum(d.evaluated for d in result.scheduled), sum(d.audit for d in result.scheduled)
         yield f"{'scheduler':<11} {graded} of {len(result.scheduled)} usable versions met the faults, {audits} by audit"

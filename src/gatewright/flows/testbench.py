@@ -298,7 +298,7 @@ class Author:
     def _scored(self, found: TestbenchResult, best: Attempt, translator: Model | None) -> TestbenchResult:
         grader, judged = best.found.grader, self._on_unseen(best)
         assert grader
-        grade = report(self._run, grader, judged)
+        grade = replace(report(self._run, grader, judged), possible=len(grader.catalogue()), out=str(self._run.out))
         counts, summary = grade.mutants, grade.summary
         if grade.score is not None:
             summary = f"it notices {counts.killed} of {counts.faults} unseen faults ({grade.score:.1%})"

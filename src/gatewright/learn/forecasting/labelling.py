@@ -83,7 +83,8 @@ def label_all(run: Run, pools: Sequence[Pool], exam: Exam, store: Path | None = 
     for number, found in enumerate(_labelled(run.settings, fresh, exam), 1):
         known[found.key] = found
         _append(store, json.encode(found) + b"\n")
-        log.info("labelled %d of %d designs", number, len(fresh))
+        if number % 10 == 0:
+            log.info("labelled %d of %d designs", number, len(fresh))
         if number < len(fresh) and time.time() > run.deadline:
             raise BudgetError(f"the time ran out (--timeout) after {number} of {len(fresh)} designs; run it again")
     return [known[key] for key in wanted]
