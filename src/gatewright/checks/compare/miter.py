@@ -118,7 +118,8 @@ class Miter(Stage):
         expected = {pin: _agreed(aig, [run.outputs[pin] for run in runs]) for pin in runs[0].outputs}
         driven = {pin: _agreed(aig, [run.driven[pin] for run in runs]) for pin in expected}
         self.compared = {pin: aig.either(expected[pin][1], driven[pin][1]) ^ 1 for pin in expected}
-        loose = self._run(references[0], reference_start).outputs if allow_undefined or unfilled else {}
+        copies = [*runs, *([self._run(references[0], reference_start)] if allow_undefined or unfilled else [])]
+        loose = copies[-1].outputs
         for pin, (_, unknown) in self._run(unfilled, reference_start).outputs.items() if unfilled else ():
             self.compared[pin] = aig.both(self.compared[pin], aig.either(unknown ^ 1, loose[pin][1]))
         self.differs = FALSE
@@ -137,6 +138,13 @@ class Miter(Stage):
         self.differs = aig.both(self.legal, self.differs)
         self.race = aig.both(self.legal, aig.any(run.race for run in runs))
         self.compares = aig.both(self.legal, aig.any(self.compared.values()))
+        # For a latch of the reference: the design's latch of the same name, and whether the first is about to be x.
+        self.twins: dict[Literal, tuple[Literal, Literal]] = {}
+        named = {(r.variable, r.place): held[0] for r, held in runs[-1].latches.items()} if design else {}
+        for register, (value, unknown) in (each for run in copies for each in run.latches.items()):
+            names = (register.variable, self.matches.get(register.variable, ""))
+            if twin := next(filter(None, (named.get((name, register.place)) for name in names)), None):
+                self.twins[value] = twin, aig.next[unknown] ^ (reference_start(register)[1] == TRUE)
         self.goes_on = aig.both(self.legal, self._started)
 
     def stuck(self) -> dict[str, bool]:

@@ -7,7 +7,9 @@ from typing import NamedTuple
 
 from gatewright.checks.compare.aig import FALSE, TRUE, Aig, Literal
 from gatewright.checks.compare.drive import Drive
+from gatewright.checks.compare.exhaust import exhaust, seconds_to_exhaust
 from gatewright.checks.compare.miter import Circuits, Frame, Miter, PowerUp
+from gatewright.checks.compare.twins import equal_as_twins
 from gatewright.core.evidence import Limits
 from gatewright.core.record import replace
 from gatewright.tools import abc
@@ -40,6 +42,7 @@ class Prover:
         self._circuits, self._drive, self._limits = circuits, drive, limits
         self._miter = Miter(circuits, drive, allow_undefined=allow_undefined)
         self._deadline, self._used = time.monotonic() + limits.seconds, 0.0  # by the clock, and ABC's CPU time
+        self._stalled = False  # whether ABC has given up once
         self.allows_undefined = allow_undefined
         self.stuck: dict[str, bool] = {}  # as `Miter.stuck` gives it
         self.starts_equal = False  # whether a proof needs registers of the two sides to start equal
@@ -56,7 +59,11 @@ class Prover:
         outcome = Outcome.UNINITIALISED
         if miter := self._without_lasting_x:
             outcome, frames = Outcome.EQUAL, list[Frame]()
-            if seconds <= _SEARCH_SECONDS or not self._equal_once_filled(miter):
+            if seconds <= _SEARCH_SECONDS:
+                outcome, frames = self._reach(miter.aig, miter.differs, seconds)
+                if outcome is Outcome.UNDECIDED and self._equal_as_twins(miter, seconds):
+                    outcome = Outcome.EQUAL
+            elif not (self._equal_once_filled(miter) or self._equal_as_twins(miter, seconds / 2)):
                 outcome, frames = self._reach(miter.aig, miter.differs, most - self._used)
             if outcome is Outcome.EQUAL:
                 race, _ = self._reach(miter.aig, miter.race, most - self._used)
@@ -108,17 +115,30 @@ class Prover:
         later = Aig()
         return self._reach(later, later.skip(cone, _FILLING_STEPS), _SEARCH_SECONDS)[0] is Outcome.EQUAL
 
+    def _equal_as_twins(self, miter: Miter, seconds: float) -> bool:
+        most = self._used + seconds
+
+        def solve(aig: Aig, target: Literal) -> bool | list[Frame]:
+            outcome, frames = self._reach(aig, target, most - self._used, direct=True)
+            return (self._used < most and frames) or outcome is Outcome.EQUAL
+
+        return bool(miter.twins) and equal_as_twins(miter, solve)
+
     def _reach(
-        self, aig: Aig, target: Literal, seconds: float, depth: int = 0, conflicts: int = 0
+        self, aig: Aig, target: Literal, seconds: float, depth: int = 0, conflicts: int = 0, *, direct: bool = False
     ) -> tuple[Outcome, list[Frame]]:
         """EQUAL if `target` is never 1, or DIFFERENT with a run in which it is."""
         if target in (FALSE, TRUE):
             return (Outcome.DIFFERENT, [{}]) if target == TRUE else (Outcome.EQUAL, [])
         cone = aig.cone([target])
+        if self._stalled and (needed := seconds_to_exhaust(cone)) <= min(seconds, self._deadline - time.monotonic()):
+            self._used += needed
+            return (Outcome.EQUAL, []) if (frame := exhaust(cone)) is None else (Outcome.DIFFERENT, [frame])
         limits = replace(self._limits, seconds=max(self._deadline - time.monotonic(), 0.1))
-        answer = abc.solve(cone.aiger(), limits, max(seconds, 0.1), depth=depth, conflicts=conflicts)
+        answer = abc.solve(cone.aiger(), limits, max(seconds, 0.1), depth=depth, conflicts=conflicts, direct=direct)
         self._used += answer.seconds
         frames: list[Frame] = [dict(zip(cone.inputs, map(int, bits), strict=False)) for bits in answer.run]
         if answer.reachable is None:
+            self._stalled = True
             return Outcome.UNDECIDED, []
         return (Outcome.DIFFERENT, frames) if answer.reachable else (Outcome.EQUAL, [])
