@@ -51,7 +51,8 @@ def is_fit(file):
         return False
     if not found.size or found.size.figures["cells"] < LEAST_CELLS:
         return False
-    return not doubts(Subject(Code(read_source(file).text), found.top, DESIGN))
+    design = Subject(Code(read_source(file).text), found.top, DESIGN)
+    return not doubts(design, design, synchronous=True)
 
 
 def row_of(suite, name, result):
@@ -128,11 +129,12 @@ def main():
     every = designs(arguments.shared, results.with_suffix(".rtllm.json"))
     wanted = [each for each in every if each[1] in arguments.only or not arguments.only]
     settings = {name: getattr(arguments, name) for name in ("model", "rounds", "width", "proof_timeout")}
+    settings |= {"jobs": 1, "tool_timeout": 900}  # many designs share the cores, and that limit goes by the clock
     liberty = next((arguments.shared / "data/liberty").glob("*.lib"))
 
     def run(suite, name, file, options):
         try:
-            result = gatewright.optimize(file, liberty=liberty, recipes=True, jobs=1, **settings, **options)
+            result = gatewright.optimize(file, liberty=liberty, recipes=True, **settings, **options)
         except GatewrightError as error:
             return print(f"{name}: {error}", flush=True)
         with lock, results.open("a") as lines:

@@ -13,4 +13,4 @@ def rewrite_modules(model: Model, top: str, **facts: object) -> dict[str, str] |
     def modules(reply: Reply) -> dict[str, str] | None:
         return modules_in(extract_design(reply.text, top, None) or "") or None
 
-    return ask(model, "optimizer", modules, top=top, **facts)
+    return ask(model, "optimizer", modules, "", top=top, **facts)

@@ -36,13 +36,13 @@ class MapToFpga(Check, frozen=True):
     design: Code
     top: str
     parameters: Parameters
-    family: str
+    device: str  # one of `FAMILIES`
 
     def packages(self) -> tuple[Package, ...]:
         return (yosys.PACKAGE,)
 
     def run(self, limits: Limits) -> Evidence:
-        read, family = reading(self.design, self.top, self.parameters, obey_pragmas=True), FAMILIES[self.family]
+        read, family = reading(self.design, self.top, self.parameters, obey_pragmas=True), FAMILIES[self.device]
         script = render("checks/measure/templates/fpga.ys.j2", read=read.script, top=self.top, command=family.command)
         with scratch(read.files) as folder:
             if not (done := yosys.run_script(folder, script, limits)).ok:
@@ -51,7 +51,7 @@ class MapToFpga(Check, frozen=True):
         counts = [sum(count for kind, count in cells.items() if kind.startswith(each)) for each in family.prefixes]
         return self.evidence(
             Status.PASS,
-            "{}: {} LUTs, {} registers, {} DSP blocks, {} block RAMs".format(self.family, *counts),
+            "{}: {} LUTs, {} registers, {} DSP blocks, {} block RAMs".format(self.device, *counts),
             figures={name: Figure(count, "cells") for name, count in zip(FIGURES, counts, strict=True)},
             engine="yosys",
         )

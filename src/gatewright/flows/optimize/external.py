@@ -77,6 +77,6 @@ def _figures(printed: str) -> dict[str, Figure]:
         return {
             name: Figure(float(value), units.get(name, ""))
             for name, value in found.items()
-            if isinstance(value, bool if name == EQUIVALENT else int | float) and 0 <= value < math.inf  # type: ignore[operator]
+            if isinstance(value, bool if name == EQUIVALENT else int | float) and 0 <= value < math.inf
         }
     return {}

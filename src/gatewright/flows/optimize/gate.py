@@ -82,7 +82,7 @@ class Gate:
             return Evidence("structure", Status.FAIL, said, Cause.TAMPERING)
         for case in self.cases:
             old, new = (interface(code.text, self.target, case.parameters) for code in (self.unit.code, design))
-            if said := old and next(structure.interface_changes(old, new), None):
+            if old and (said := next(structure.interface_changes(old, new), None)):
                 return Evidence("structure", Status.FAIL, f"{case}, {said}", Cause.INTERFACE)
         views = [(self._top, each) for each in self.top_sets] + [(self.target, each.parameters) for each in self.cases]
         for module, parameters in views:
@@ -113,6 +113,13 @@ class Gate:
             return doubt
         (_, first), others = proved[0], list(dict.fromkeys(str(case) for case, _ in proved))[1:]
         return replace(first, summary=first.summary + f"; also {', '.join(others)}" * bool(others))
+
+    def may_differ(self, candidate: Candidate) -> bool:
+        """Whether tests could stand in for the proof: not for a crossing, nor for a rewrite that fits only some cases."""
+        if self.clocking is None or structure.senders(self.clocking):
+            return False
+        first = self._compare(candidate, self.cases[0], self._checker.run.settings.limits)
+        return any(found.status is not Status.PASS for found in first)
 
     def _compare(self, candidate: Candidate, case: _Case, limits: Limits) -> Iterator[Evidence]:
         """Nothing, if the original itself cannot be built in a way that was only guessed."""

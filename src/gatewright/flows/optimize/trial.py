@@ -105,7 +105,7 @@ class Trials:
         if form.status is not Status.PASS:
             return Trial(_decided(found, form), measured, promising)
         proof = self.gate.prove(candidate)
-        if proof.status is Status.PASS or not self._held_out or proof.stage == form.stage:
+        if proof.status is Status.PASS or not self._held_out or not self.gate.may_differ(candidate):
             unproved = proof.status is Status.UNKNOWN and AGREEING in proof.figures
             return Trial(_decided(found, form, proof, basis=Basis.PROOF), measured, promising, unproved)
         status = self._held_out.decide(candidate).status  # nothing else of it may reach a prompt
