@@ -1,14 +1,16 @@
-"""What `build` and `fix` share around their search: weighing an attempt, and keeping the replies."""
+"""What commands share around their search: weighing an attempt, and keeping its files and replies."""
 
 from collections import Counter
 from collections.abc import Sequence
+from pathlib import Path
 
 from gatewright.core.contract import Candidate
 from gatewright.core.errors import InfrastructureError, InputError
 from gatewright.core.evidence import Cause, Status
 from gatewright.core.run import Run
-from gatewright.core.source import Source
+from gatewright.core.source import Source, read_bytes, read_source
 from gatewright.flows.assess import Assessment, Assessor
+from gatewright.hdl.splice import as_saved
 from gatewright.models import recording
 from gatewright.models.model import Model
 
@@ -27,6 +29,14 @@ def require_spec(spec: Source) -> None:
 def deliver_replies(run: Run, model: Model) -> str | None:
     replies = model.replies()
     return run.deliver(recording.FILE_NAME, recording.write_recording(replies)) if replies else None
+
+
+def deliver_source(run: Run, before: Source, after: Source, mark: str) -> str:
+    """A changed file, saved as its author's was, unless that has been edited since it was read."""
+    name, content = Path(before.name), after.text.encode()
+    if before.path and Path(before.path).is_file() and read_source(before.path).text == before.text:
+        content = as_saved(read_bytes(before.path), before.text, after.text)
+    return run.deliver(f"{name.stem}{mark}{name.suffix}", content)
 
 
 def assess(assessor: Assessor, candidate: Candidate) -> Assessment:

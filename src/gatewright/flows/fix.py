@@ -3,7 +3,6 @@
 import time
 from collections.abc import Callable, Sequence
 from functools import partial
-from pathlib import Path
 from typing import Unpack
 
 from gatewright.agents.asking import Brief
@@ -15,7 +14,7 @@ from gatewright.core.errors import InputError
 from gatewright.core.evidence import Cause, Evidence, Result, Status
 from gatewright.core.record import Record, digest, replace
 from gatewright.core.run import Run, start_run
-from gatewright.core.source import Paths, Source, StrPath, read_bytes, read_source
+from gatewright.core.source import Paths, Source, StrPath
 from gatewright.flows.assess import Assessment, Assessor
 from gatewright.flows.attempts import (
     FOCUSES,
@@ -24,6 +23,7 @@ from gatewright.flows.attempts import (
     assess,
     brings_in,
     deliver_replies,
+    deliver_source,
     is_deliverable,
     progress,
     require_spec,
@@ -37,7 +37,6 @@ from gatewright.flows.repair.one_module import ModuleAssessor
 from gatewright.flows.request import Arguments, read_request
 from gatewright.flows.search import Quest, Schedule, Strategy, Version, search
 from gatewright.flows.step import Step
-from gatewright.hdl.splice import as_saved
 from gatewright.models.choice import choose
 from gatewright.models.exchange import Usage
 from gatewright.models.model import open_model
@@ -207,7 +206,7 @@ class _Job:
             summary = f"nothing was delivered: {self._why_not()}; {found.summary}{recorded}"
             return replace(result, summary=summary, attempt=next(iter(attempt.values()), None))
         paths = _write(run, original.sources, best.candidate.sources, "") or {
-            0: _save(run, original.sources[0], original.sources[0], "")
+            0: deliver_source(run, original.sources[0], original.sources[0], "")
         }
         change, alternatives = diff(original.sources, best.candidate.sources), self._alternatives(best)
         if change:
@@ -298,12 +297,6 @@ def _summary(best: Repair, change: str, alternatives: Sequence[Alternative]) -> 
 def _write(run: Run, old: Sequence[Source], new: Sequence[Source], mark: str) -> dict[int, str]:
     """The path of each file that was changed, by its place."""
     pairs = enumerate(zip(old, new, strict=True))
-    return {file: _save(run, before, after, mark) for file, (before, after) in pairs if before.text != after.text}
-
-
-def _save(run: Run, before: Source, after: Source, mark: str) -> str:
-    assert before.path
-    name, content = Path(before.name), after.text.encode()
-    if Path(before.path).is_file() and read_source(before.path).text == before.text:  # it may have been edited since
-        content = as_saved(read_bytes(before.path), before.text, after.text)
-    return run.deliver(f"{name.stem}{mark}{name.suffix}", content)
+    return {
+        file: deliver_source(run, before, after, mark) for file, (before, after) in pairs if before.text != after.text
+    }

@@ -1,14 +1,14 @@
 """What a search for a better version ends with: the figures, the Pareto front and the files."""
 
 from collections.abc import Sequence
-from pathlib import Path
 
 from gatewright.checks.measure.check import profile_of
 from gatewright.checks.measure.timing import Place
 from gatewright.core.evidence import Evidence, Result, Status
 from gatewright.core.record import Record, replace
 from gatewright.core.run import Run
-from gatewright.core.source import Source, read_bytes, read_source
+from gatewright.core.source import Source
+from gatewright.flows.attempts import deliver_source
 from gatewright.flows.check import deliver_evidence
 from gatewright.flows.debugging import diff
 from gatewright.flows.optimize.evaluators import Measured
@@ -17,7 +17,6 @@ from gatewright.flows.optimize.job import Attempt, Optimiser
 from gatewright.flows.optimize.trial import Trial
 from gatewright.flows.search import Outcome
 from gatewright.hdl.modules import modules_in
-from gatewright.hdl.splice import as_saved
 from gatewright.hdl.unit import Unit
 from gatewright.models.exchange import Usage
 
@@ -126,9 +125,10 @@ def _summary(
     elif best is optimiser.start:
         said = ["the design is unchanged" + ": no rewrite was both better and accepted" * (len(outcome.ranked) > 1)]
     else:
+        cost = goal if len(goal.weights) <= 2 else "the goal's cost"
         how = "is proved equivalent" if best.found.found.basis == "proof" else "passes the held-out tests"
         said = [
-            f"{goal} {'falls' if result.gain >= 0 else 'rises'} by {abs(result.gain):.1%}, and the new design {how}"
+            f"{cost} {'falls' if result.gain >= 0 else 'rises'} by {abs(result.gain):.1%}, and the new design {how}"
         ]
     if offer:
         said.append(f"a version with a gain of {1 - optimiser.cost(offer.found):.1%} is offered as unproved")
@@ -166,11 +166,4 @@ def _write(run: Run, optimiser: Optimiser, version: Attempt, mark: str) -> dict[
     new = version.candidate.sources
     changed = [at for at in range(len(old)) if old[at].text != new[at].text]
     home = next((at for at, each in enumerate(old) if optimiser.trials.gate.target in modules_in(each.text)), 0)
-    return {at: _save(run, old[at], new[at], mark) for at in changed or [home]}
-
-
-def _save(run: Run, before: Source, after: Source, mark: str) -> str:
-    name, content = Path(before.name), after.text.encode()
-    if before.path and Path(before.path).is_file() and read_source(before.path).text == before.text:
-        content = as_saved(read_bytes(before.path), before.text, after.text)
-    return run.deliver(".".join(filter(None, [name.stem, mark])) + name.suffix, content)
+    return {at: deliver_source(run, old[at], new[at], mark and f".{mark}") for at in changed or [home]}
