@@ -124,6 +124,7 @@ def testbench(
         mutants,
         cocotb,
         critic,
+        predictor,
         settings.model,
         settings.base_url,
         settings.skills,

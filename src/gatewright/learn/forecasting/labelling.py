@@ -104,7 +104,9 @@ def faults_of(checker: Checker, pool: Pool, exam: Exam) -> tuple[Code, list[Judg
 
 def _labelled(settings: Settings, pools: Sequence[Pool], exam: Exam) -> Iterator[Labelled]:
     """A process labels one design at a time, so that its CPU time is that design's."""
-    work = partial(_label, replace(settings, scheduler=None, timeout=None, out=None), exam)
+    work = partial(
+        _label, replace(settings, home=str(Path(settings.home).resolve()), scheduler=None, timeout=None, out=None), exam
+    )
     if min(settings.workers, len(pools)) <= 1:
         yield from map(work, pools)
         return
