@@ -156,7 +156,9 @@ def _gate(cell: _Group, templates: dict[str, _Group]) -> Gate:
 
 
 def _load(pin: _Group, edge: str) -> float:
-    return float(pin.text(f"{edge}_capacitance", pin.text("capacitance", "0")))
+    """The most that it can be."""
+    names = (f"{edge}_capacitance_range", f"{edge}_capacitance", "capacitance")
+    return float(next((pin.values[name][-1] for name in names if name in pin.values), 0))
 
 
 def _table(table: _Group, templates: dict[str, _Group]) -> Table:

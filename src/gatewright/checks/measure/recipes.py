@@ -12,8 +12,9 @@ FRONTS = {
     "booth": "-nofsm -booth",
 }
 _SIZE = "topo; buffer -p; upsize; dnsize"
-# Scripts for ABC. The stock one is Yosys's own.
+# Scripts for ABC. The fixed one is Yosys's own but for `-l`, without which `dc2` turns a fast adder into a slow one.
 MAPPERS = {
+    "fixed": "strash; &get -n; &fraig -x; &put; dc2 -l; strash; &get -n; &dch -f; &nf; &put; buffer; upsize; dnsize",
     "stock": "",
     "area": f"strash; dc2; dc2; resub -K 8; dch; amap -m -F 20; {_SIZE}",
     "relaxed": f"strash; dc2; &get -n; &dch -f; &nf -R 20; &put; {_SIZE}",
@@ -24,7 +25,7 @@ MAPPERS = {
 
 class Recipe(Record, frozen=True):
     front: str = "stock"
-    mapper: str = "stock"
+    mapper: str = "fixed"
 
     def __str__(self) -> str:
         return f"{self.front} logic, {self.mapper} mapping"

@@ -115,7 +115,7 @@ class Gate:
         return replace(first, summary=first.summary + f"; also {', '.join(others)}" * bool(others))
 
     def may_differ(self, candidate: Candidate) -> bool:
-        """Whether tests could stand in for the proof: not for a crossing, nor for a rewrite that fits only some cases."""
+        """Whether tests may stand in for the proof: not for a crossing, nor if the first case is proved."""
         if self.clocking is None or structure.senders(self.clocking):
             return False
         first = self._compare(candidate, self.cases[0], self._checker.run.settings.limits)
