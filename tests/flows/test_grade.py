@@ -235,3 +235,17 @@ def test_a_design_that_does_not_compile_is_a_failure(graded, slip):
     result = graded(bench(EVERY_INPUT), GATES.replace("a & b", slip))
     assert (result.status, result.score) == ("fail", None)
     assert "does not compile: gates.sv:2" in result.summary
+
+
+def test_a_mutant_that_only_a_sleeping_process_exposes_is_a_kill(graded):
+    """Probes wake the `always @*` at time 0, and `last` is then never x."""
+    design = """module gates (input a, b, output y, z);
+  reg last;
+  always @* if (b) last = 1'b0; else last = 1'b1;
+  assign y = a || last;
+  assign z = b;
+endmodule
+"""
+    result = graded(bench('a = 1; #1 if (y !== 1) $fatal(1, "y is wrong");', check=""), design)
+    fates = {each["after"]: each["fate"] for each in json.loads((Path(result.out) / "mutants.json").read_text())}
+    assert fates["assign y = last;"] == "killed"

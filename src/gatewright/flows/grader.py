@@ -161,9 +161,12 @@ class Grader:
         return replace(verdict, status=Status.FAIL, summary=verdict.summary.partition(";")[0])
 
     def _explain(self, judgements: list[Judgement]) -> list[Judgement]:
-        """Unless some inputs are illegal, a wrong output in the testbench's own run settles what a solver could not."""
+        """Each fault gets a compilation and a full run of its own: a probe or a switch can wake an `always @*` early.
+
+        Unless some inputs are illegal, a wrong output in that run also settles what a solver could not.
+        """
         fates = (Fate.SURVIVED, *[Fate.UNRESOLVED] * (self._contract.inputs == InputRules()))
-        unexplained = [each for each in judgements if each.fate in fates and not each.why and self.findings]
+        unexplained = [each for each in judgements if each.fate in fates and self.findings]
         groups = in_groups(unexplained)
         checks = [Exposure(self.bench, edits_of([each.mutant for each in group])) for group in groups]
         explained = [
@@ -179,7 +182,7 @@ class Grader:
             return _judged(judgement.mutant, verdict, sighting.outcome.tick)
         if (seen := sighting.difference) is None:
             unseen = replace(judgement, why=NEVER_EXERCISED, detail="its effect never reached an output")
-            return unseen if judgement.fate is Fate.SURVIVED else judgement
+            return unseen if judgement.fate is Fate.SURVIVED and not judgement.why else judgement
         detail = f"'{seen.output}' was {seen.observed}, not {seen.expected}, at tick {seen.tick}"
         return replace(judgement, fate=Fate.SURVIVED, why=UNNOTICED, detail=detail)
 
