@@ -1,24 +1,27 @@
 """Measure `grade` on one core. CPU time includes the programs that are run.
 
     python benchmarks/grade.py tasks ../shared/tasks [--testbench weak_testbench.sv] [--mutants N]
-    python benchmarks/grade.py loop ../shared/tasks
-    python benchmarks/grade.py mcy ../shared/tasks --mcy PATH/TO/mcy.py [--mutants N]
+    python benchmarks/grade.py loop ../shared/tasks [--testbench weak_testbench.sv]
+    python benchmarks/grade.py mcy ../shared/tasks --mcy PATH/TO/mcy.py [--sby PATH/TO/sby.py] [--mutants N]
     python benchmarks/grade.py suite ../shared/data/rtllm [--mutants N] [--every N]
     python benchmarks/grade.py strengthen ../shared/tasks --model M [--rounds R] [--mutants N]
 
-Each prints a line of JSON for each design.
+Each prints a line of JSON for each design, or for those named by `--only`. With `--sby`, mcy is set up as in its
+bitcnt example, and needs `yices-smt2` on PATH. Without, it is tuned: only survivors are checked, and by ABC directly.
 """
 
 import argparse
 import json
 import os
 import re
+import resource
 import subprocess
 import sys
 import tempfile
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
+import jinja2
 import msgspec
 
 import gatewright
@@ -30,58 +33,31 @@ from gatewright.flows.grader import Grader
 from gatewright.flows.mutants import Fate
 from gatewright.flows.request import read_request
 from gatewright.hdl.interface import interface, top_of
+from gatewright.hdl.lex import words
 from gatewright.hdl.syntax import outline, rename_modules
 from gatewright.hdl.wiring import wiring
 from gatewright.tools import icarus, yosys
 from gatewright.tools.install import require
 
-# mcy at its cheapest: it simulates first, and gives only survivors to ABC, with every register starting at 0.
-MCY_FILES = {
-    "config.mcy": """[options]
-size {mutants}
-tags COVERED UNCOVERED NOCHANGE
-[script]
-read_slang --top {top} design.sv
-prep -top {top}
-pmuxtree
-[files]
-design.sv
-[logic]
-tag("COVERED" if result("sim") == "FAIL" else "UNCOVERED" if result("eq") == "FAIL" else "NOCHANGE")
-[report]
-print(tags("COVERED"), tags("UNCOVERED"), tags("NOCHANGE"))
-[test sim]
-expect PASS FAIL
-run bash $PRJDIR/sim.sh
-[test eq]
-expect PASS FAIL
-run bash $PRJDIR/eq.sh
-""",
-    "sim.sh": """bash $SCRIPTS/create_mutated.sh
-sed -i 's/^endmodule/{parameters} endmodule/' mutated.v
-iverilog -g2012 -o sim ../../testbench.sv mutated.v 2> compile.log || exit 1
-if timeout 10 vvp -n sim > out && ! grep -qiE 'error|fail|not ok' out
-then echo 1 PASS; else echo 1 FAIL; fi > output.txt
-""",
-    "eq.sh": """bash $SCRIPTS/create_mutated.sh -o mutated.il
-yosys -q -p 'read_rtlil mutated.il; rename {top} gate; read_rtlil ../../database/design.il; memory; async2sync
-  miter -equiv -flatten {top} gate miter; hierarchy -top miter; techmap; opt -fast; dffunmap; aigmap
-  setundef -zero -undriven -init; write_aiger -zinit miter.aig' 2> log || exit 1
-if timeout 20 yosys-abc -c 'read miter.aig; dprove -T 5' | grep -q 'are equivalent'; then echo 1 PASS
-else echo 1 FAIL; fi > output.txt
-""",
-}
+MCY_FILES = jinja2.Environment(loader=jinja2.FileSystemLoader(Path(__file__).with_name("mcy")), trim_blocks=True)
+
+
+def cpu_seconds():
+    return sum(sum(resource.getrusage(who)[:2]) for who in (resource.RUSAGE_SELF, resource.RUSAGE_CHILDREN))
 
 
 @contextmanager
 def timed(row, name):
-    started = sum(os.times()[:4])
-    yield
-    row[name] = round(sum(os.times()[:4]) - started, 2)
+    started = cpu_seconds()
+    try:
+        yield
+    finally:
+        row[name] = round(row.get(name, 0) + cpu_seconds() - started, 4)
 
 
 def graded(folder, design, testbench, **options):
     """Through the command line, so that start-up and worker processes count."""
+    options["tool_timeout"] = 900  # it is by the clock, and should not cut work short on a busy machine
     given = [f"--{name.replace('_', '-')}={value}" for name, value in options.items()]
     command = [sys.executable, "-m", "gatewright", "grade", design, f"--testbench={testbench}", "--json", "--jobs=1"]
     row = {}
@@ -112,7 +88,8 @@ def loop(task, folder, args):
         build = [programs.program("iverilog"), "-g2012", "-osim", task / args.testbench, "mutant.sv"]
         with suppress(subprocess.SubprocessError):
             subprocess.run(build, cwd=folder, capture_output=True, check=True)
-            said = subprocess.check_output([programs.program("vvp"), "-n", "sim"], cwd=folder, timeout=120).lower()
+            with timed(row, "loop in vvp"):
+                said = subprocess.check_output([programs.program("vvp"), "-n", "sim"], cwd=folder, timeout=120).lower()
             return [line for line in said.splitlines() if re.search(rb"error|fail|fatal|timeout|not ok", line)]
 
     with timed(row, "loop"):
@@ -124,11 +101,12 @@ def loop(task, folder, args):
 def mcy(task, folder, args):
     design, testbench = ((task / name).read_text() for name in ("reference.sv", args.testbench))
     top, uses = top_of(design), wiring(design, testbench).uses
-    defaults = interface(design, top).parameters
-    if any(interface(design, top, use.parameters).parameters != defaults for use in uses):
+    default = interface(design, top)
+    if any(interface(design, top, use.parameters).parameters != default.parameters for use in uses):
         return {"skipped": "mcy mutates one netlist, and this testbench uses other parameters"}
-    values = {"mutants": args.mutants, "top": top, "parameters": "".join(f"parameter {n} = 0;" for n in defaults)}
-    files = {name: text.format(**values) for name, text in MCY_FILES.items()}
+    values = {"mutants": args.mutants, "sby": args.sby, "python": sys.executable, "top": top, "ports": default.ports}
+    values |= {"parameters": default.parameters, "clocked": "posedge" in words(design)}
+    files = {Path(name).stem: MCY_FILES.get_template(name).render(values) for name in MCY_FILES.list_templates()}
     for name, text in {**files, "design.sv": design, "testbench.sv": testbench}.items():
         Path(folder, name).write_text(text)
     path = [*(str(require(each).prefix / "bin") for each in (icarus.PACKAGE, yosys.PACKAGE)), os.environ["PATH"]]
@@ -182,15 +160,17 @@ def main():
     parser.add_argument("--mutants", type=int, default=200)
     parser.add_argument("--every", type=int, default=1)
     parser.add_argument("--mcy", type=lambda name: Path(name).resolve())
+    parser.add_argument("--sby", type=lambda name: Path(name).resolve())
+    parser.add_argument("--only", nargs="+")
     parser.add_argument("--model")
     parser.add_argument("--rounds", type=int, default=3)
     args = parser.parse_args()
     tasks_by_name = {each.name: each for each in sorted(args.path.iterdir())}
     subjects = read_suite(args.path).problems if args.what == "suite" else tasks_by_name
     measure = {"tasks": tasks, "loop": loop, "mcy": mcy, "suite": problem, "strengthen": strengthen}[args.what]
-    for name, subject in list(subjects.items())[:: args.every]:
+    for name in args.only or list(subjects)[:: args.every]:
         with tempfile.TemporaryDirectory() as folder:
-            print(json.dumps({"name": name, **measure(subject, folder, args)}), flush=True)
+            print(json.dumps({"name": name, **measure(subjects[name], folder, args)}), flush=True)
 
 
 if __name__ == "__main__":
