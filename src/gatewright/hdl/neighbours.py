@@ -1,10 +1,9 @@
 """Other values of a module's parameters, at which a rewrite that fits only the defaults would show."""
 
-from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from itertools import zip_longest
 
-from pyslang.ast import SymbolKind
+from pyslang.ast import EvalContext, ExpressionKind, ProceduralBlockKind, StatementKind, SymbolKind
 from pyslang.parsing import TokenKind
 from pyslang.syntax import SyntaxKind
 
@@ -16,17 +15,21 @@ from gatewright.hdl.lex import tokens
 from gatewright.hdl.lint import source_warnings
 from gatewright.hdl.syntax import Node, find, specialise
 
-_ENOUGH = 12  # sets, though each parameter gets its first
+_ENOUGH = 8  # sets, though each parameter gets its first
+_STOPS = ("$error", "$fatal", "$finish", "$stop")
 _DOUBLED = range(8, 257)  # a smaller value is often an exponent, and a larger one a count of cycles
 
 
-def neighbours(text: str, module: str, base: Parameters) -> list[Parameters]:
-    """Sets that differ from `base` in one value, and one that differs in all. The module is as sound in each."""
+def neighbours(text: str, module: str, base: Parameters, works: Callable[[Parameters], bool]) -> list[Parameters]:
+    """Sets that differ from `base` in one value, and one that differs in all. In each, the module elaborates as
+    cleanly as in `base`, and `works`.
+    """
     design = Elaboration(specialise(text, module, base), [module])
     known = _faults(design, text)
 
     def is_sound(changes: Parameters) -> bool:
-        return not _faults(Elaboration(specialise(text, module, base | changes), [module]), text) - known
+        other = Elaboration(specialise(text, module, base | changes), [module])
+        return not _faults(other, text) - known and works(base | changes)
 
     options = [
         [{name: value} for value in values if is_sound({name: value})] for name, values in _other_values(design, text)
@@ -71,7 +74,24 @@ def _number(symbol: Node) -> int | None:
     return None if symbol.value.value.hasUnknown else int(symbol.value.value)
 
 
-def _faults(design: Elaboration, text: str) -> Counter[tuple[str | None, int | None]]:
+def _faults(design: Elaboration, text: str) -> set[tuple[str | None, int | None]]:
     """Truncation is not one: at some width, most parameterised code cuts a constant."""
     warnings = source_warnings(design, can_float=can_float(text))
-    return Counter({(each.rule, each.line) for each in warnings if each.rule != "width"})
+    return {*((each.rule, each.line) for each in warnings if each.rule != "width"), *_refusals(design)}
+
+
+def _refusals(design: Elaboration) -> Iterator[tuple[str, int]]:
+    """Each check of its parameters, in an `initial` block, that the design makes and fails."""
+    for block in find(design.root, SymbolKind.ProceduralBlock):
+        for test in (
+            find(block, StatementKind.Conditional) if block.procedureKind == ProceduralBlockKind.Initial else ()
+        ):
+            value = test.conditions[0].expr.eval(EvalContext(block))
+            taken = test.ifTrue if value.isTrue() else test.ifFalse if value.isFalse() else None
+            if taken and not find(taken, StatementKind.Conditional):
+                calls = find(taken, ExpressionKind.Call)
+                yield from (
+                    ("refusal", design.place(each.sourceRange.start)[1])
+                    for each in calls
+                    if each.subroutineName in _STOPS
+                )

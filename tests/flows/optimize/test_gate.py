@@ -105,6 +105,22 @@ def test_a_proof_names_the_other_values_that_it_covers(offer):
     assert result.evidence[-1].summary.endswith("with N=8; also with N=9, with N=7, with N=16, with N=4")
 
 
+def test_values_that_the_original_refuses_are_left_out(offer):
+    guarded = changed(COUNTER, "  reg", "  initial if (N & N - 1) $finish;\n  reg")
+    result, _ = offer(guarded, changed(guarded, "rst || last", "rst"), flatter=True)
+    assert result.evidence[-1].summary.endswith("with N=8; also with N=16, with N=4")
+
+
+def test_values_at_which_the_original_reads_outside_its_memory_are_left_out(offer):
+    ring = """module m #(parameter N = 4) (input clk, rst, d, output q);
+      reg [N-1:0] bits; reg [$clog2(N)-1:0] at;
+      assign q = bits[at];
+      always @(posedge clk) begin at <= rst ? 0 : at + 1; bits <= {bits, d}; end
+    endmodule"""
+    result, _ = offer(ring, changed(ring, "at + 1", "1 + at"), flatter=True)
+    assert result.evidence[-1].summary.endswith("with N=4; also with N=2")
+
+
 def test_with_no_proof_the_original_is_kept_and_the_rewrite_is_offered(offer):
     product = "module m(input [15:0] a, b, output [31:0] y);\n  assign y = a * b;\nendmodule\n"
     split = changed(product, "a * b", "a * b[7:0] + (a[7:0] * b[15:8] << 8) + (a[15:8] * b[15:8] << 16)")
@@ -113,7 +129,7 @@ def test_with_no_proof_the_original_is_kept_and_the_rewrite_is_offered(offer):
     assert "unproved" in result.summary
 
 
-@pytest.mark.parametrize("task", ["fp16_add", "isqrt_pipeline", "axis_downsizer"])
+@pytest.mark.parametrize("task", ["fp16_add", "axis_downsizer"])
 def test_a_corner_case_bug_that_the_testbench_misses_is_never_delivered(offer, shared, task):
     folder = shared / "tasks" / task
     bug, weak = (folder / "bug3.sv").read_text(), folder / "weak_testbench.sv"

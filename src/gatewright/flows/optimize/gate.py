@@ -5,6 +5,7 @@ from functools import cached_property
 from typing import NamedTuple
 
 from gatewright.checks.compare.check import AGREEING, Compare
+from gatewright.checks.compare.defined import Defined
 from gatewright.checks.crossings import Clocking, Crossings, clocking_of
 from gatewright.checks.netlist import elaborate
 from gatewright.checks.preprocess import load_design
@@ -63,7 +64,7 @@ class Gate:
     def cases(self) -> list[_Case]:
         """The sets in use first. Of sets that come to the same values, one is enough."""
         text = self.unit.code.text
-        guesses = [{}, *neighbours(text, self.target, self._used[0])]
+        guesses = [{}, *neighbours(text, self.target, self._used[0], self._works)]
         cases: dict[str, _Case] = {}
         for case in (*map(_Case, self._used), *(_Case(each, guessed=True) for each in guesses)):
             if not case.guessed or not self._has_new_errors(text, case.parameters):
@@ -168,6 +169,15 @@ class Gate:
             return Evidence("compare", Status.FAIL, f"the evaluator finds a difference {scope}", Cause.MISMATCH)
         proved = Evidence("compare", Status.PASS, f"proved equivalent by the evaluator {scope}", engine="evaluator")
         return proved if lacks_time else found
+
+    def _works(self, parameters: Parameters) -> bool:
+        """False only if the original shows a fault with these that it does not show as it is used."""
+        code, top, seed = self.unit.code, self.target, self._assessor.contract.seed
+        there, here = (
+            self._checker.one(Defined(code, top, code, top, each, self.rules, seed)).status is Status.FAIL
+            for each in (parameters, self._used[0])
+        )
+        return here or not there
 
     def _has_new_errors(self, text: str, parameters: Parameters) -> bool:
         known = elaborate(self.unit.code.text, self.target, self._used[0]).errors
