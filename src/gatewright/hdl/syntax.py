@@ -3,6 +3,7 @@
 from bisect import bisect_left
 from collections.abc import Container, Iterator, Mapping
 from functools import lru_cache
+from itertools import pairwise
 from operator import attrgetter
 from typing import Any
 
@@ -80,7 +81,10 @@ def tokens_of(text: str, node: Node) -> tuple[Token, ...]:
 
 
 def names_in(text: str, node: Node) -> frozenset[str]:
-    return frozenset(token.name for token in tokens_of(text, node) if token.kind is TokenKind.Identifier)
+    """The lexer also takes the digits of `4'hf` for a name."""
+    found = tokens_of(text, node)
+    digits = {token for base, token in pairwise(found) if base.kind is TokenKind.IntegerBase}
+    return frozenset(token.name for token in found if token.kind is TokenKind.Identifier and token not in digits)
 
 
 def subroutine_name(subroutine: Node) -> str:

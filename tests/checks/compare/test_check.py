@@ -31,6 +31,11 @@ EQUAL = {
         "assign y = a;",
         "always @* casex (s) 2'b1x: y = a; default: y = 'x; endcase",
     ),
+    "written x in a variable that is named like a digit": (
+        LOGIC,
+        "assign y = a;",
+        "logic f; assign y = f; always @* case (k[3:0]) 4'hf: f = 1'bx; default: f = a; endcase",
+    ),
     "written x": (LOGIC, "assign y = a;", "assign y = b ? a : 1'bx;"),
     "written x in a parameter": (LOGIC, "assign y = a;", "localparam DC = 'x; assign y = b ? a : DC;"),
     "written x through a register": (CLOCKED, FLOP, "always @(posedge clk) y <= b ? a : 'x;"),
