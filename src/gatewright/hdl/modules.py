@@ -5,14 +5,14 @@ It goes by tokens, since the files are not preprocessed.
 
 import re
 from collections import Counter
-from collections.abc import Collection, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from itertools import pairwise
 
 from pyslang.parsing import TokenKind
 
 from gatewright.core.record import replace
 from gatewright.core.source import Source
-from gatewright.hdl.lex import Token, tokens, words
+from gatewright.hdl.lex import tokens, words
 from gatewright.hdl.rewrite import Edit
 from gatewright.hdl.splice import splice
 
@@ -60,10 +60,9 @@ def tested_macros(text: str) -> list[str]:
 
 def beyond_logic(old: str, new: str) -> Iterator[str]:
     """What a rewrite says to other tools, or no longer says, that no proof of its logic would cover."""
-    for find in (_directives, _pragmas, _calls):
-        yield from (f"it adds {each}" for each in find(new).keys() - find(old).keys())
+    for find in (_directives, _calls, _attributes, _pragmas):
+        yield from (f"it adds {each}" for each in find(new) - find(old))
     for find in (_attributes, _pragmas):
-        yield from (f"it adds {each}" for each in find(new) - find(old) if find is _attributes or each in find(old))
         yield from (f"it drops {each}" for each in find(old) - find(new) if not each.endswith("_case"))
 
 
@@ -100,7 +99,7 @@ def _directives(text: str) -> Counter[str]:
 
 
 def _calls(text: str) -> Counter[str]:
-    calls: Collection[Token] = [each for each in tokens(text) if each.kind is TokenKind.SystemIdentifier]
+    calls = (each for each in tokens(text) if each.kind is TokenKind.SystemIdentifier)
     return Counter(f"a call of {each.text}" for each in calls if each.text not in _PURE)
 
 

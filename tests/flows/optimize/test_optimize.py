@@ -80,6 +80,12 @@ def test_only_the_named_module_changes(offer, write):
     assert (result.top, result.files[0], Path(result.files[1]).read_text()) == ("top", "top.sv", ONE_ADDER)
 
 
+def test_a_module_that_others_look_into_cannot_be_proved_alone(write):
+    above = ABOVE.replace("pick u(.*);", "pick u(.*, .y()); assign y = u.y;")
+    with pytest.raises(InputError, match="name signals inside it"):
+        gatewright.optimize(write("a.sv", above + TWO_ADDERS), module="pick", model="none")
+
+
 def test_held_out_tests_allow_other_behaviour_and_never_reach_a_prompt(offer, write):
     tests = {"testbench": write("tb.sv", bench("0 < s && a == b")), "held_out": write("held.sv", bench("s"))}
     sum_only, nothing = (TWO_ADDERS.replace("s ? a + b : c + d", body) for body in ("a + b", "a << 1"))

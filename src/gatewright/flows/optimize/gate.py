@@ -50,6 +50,8 @@ class Gate:
         self._used = self.top_sets if target == top else _distinct(self._instances())
         if not self._used:
             raise InputError(f"--module {target}: '{top}' has no instance of it")
+        if target != top and structure.is_reached_into(elaborate(text, top, self.top_sets[0]), target):
+            raise InputError(f"--module {target}: other modules name signals inside it, so it cannot be proved alone")
         self.rules = assessor.contract.inputs if target == top else InputRules()
 
     def load(self, candidate: Candidate, macro: str | None = None) -> Unit:

@@ -1,6 +1,8 @@
-"""What a rewrite must keep although no comparison of outputs would miss it. Each function gives its objections."""
+"""What a rewrite must keep although no comparison of outputs would miss it."""
 
 from collections.abc import Iterator
+
+from pyslang.ast import ExpressionKind
 
 from gatewright.checks.crossings import Clocking
 from gatewright.checks.netlist import specialised
@@ -8,7 +10,9 @@ from gatewright.core.contract import Parameters
 from gatewright.core.record import replace
 from gatewright.core.source import Code
 from gatewright.core.templates import render
+from gatewright.hdl.elaborate import Elaboration
 from gatewright.hdl.interface import Interface, differences, interface
+from gatewright.hdl.syntax import Node, find
 
 WATCHED = "gatewright_watched"
 
@@ -39,6 +43,15 @@ def clocking_changes(old: Clocking, new: Clocking) -> Iterator[str]:
         yield "it adds a latch"
     if new.initialised and not old.initialised:
         yield "it adds an initial value, which a chip does not have"
+
+
+def is_reached_into(design: Elaboration, module: str) -> bool:
+    def names_inside(scope: Node, instance: Node) -> int:
+        names = (each.symbol.hierarchicalPath for each in find(scope, ExpressionKind.HierarchicalValue))
+        return sum(name.startswith(f"{instance.hierarchicalPath}.") for name in names)
+
+    instances = (each for each in design.instances if each.definition.name == module)
+    return any(names_inside(design.root, each) > names_inside(each.body, each) for each in instances)
 
 
 def senders(clocking: Clocking) -> dict[str, int]:

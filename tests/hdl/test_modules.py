@@ -1,0 +1,26 @@
+from gatewright.core.source import Source
+from gatewright.hdl.modules import beyond_logic, modules_in, with_modules
+
+TOP = "module top; old u(); endmodule : top"
+FILE = f"// Licence\n{TOP}\n\n// The old helper.\nmodule old; endmodule\n"
+
+
+def test_a_helper_that_a_rewrite_no_longer_uses_goes_and_a_new_one_follows_its_user():
+    new = {
+        "top": "module top; fresh u(); endmodule",
+        "fresh": "module fresh; endmodule",
+        "idle": "module idle; endmodule",
+    }
+    (source,) = with_modules([Source("a.sv", FILE)], new, "top")
+    assert source.text == f"// Licence\n{new['top']}\n\n{new['fresh']}\n"
+
+
+def test_a_helper_that_another_top_uses_stays():
+    other = Source("b.sv", "module other; old u(); endmodule\n")
+    first, second = with_modules([Source("a.sv", FILE), other], {"top": "module top; endmodule"}, "top")
+    assert (list(modules_in(first.text)), second) == (["top", "old"], other)
+
+
+def test_a_sensitivity_star_is_no_attribute_and_a_second_call_is_a_new_one():
+    assert not list(beyond_logic("always @(a) x = $clog2(a);", "always @(*) x = $bits(a);"))
+    assert list(beyond_logic("$finish;", "$finish; $finish;")) == ["it adds a call of $finish"]
