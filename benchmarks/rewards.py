@@ -24,9 +24,7 @@ def cpu_seconds():
     return sum(sum(each.cpu_times()[:4]) for each in (me, *me.children(recursive=True)))
 
 
-def epoch(pools, size, draw):
-    tasks = sorted(pools[0])
-    draw.shuffle(tasks)
+def epoch(tasks, pools, size, draw):
     return [sample for task in tasks for sample in draw.sample(draw.choice(pools)[task], size)]
 
 
@@ -43,13 +41,16 @@ def main():
     parser.add_argument("pools", type=Path, nargs="+")
     parser.add_argument("--size", type=int, default=16, help="of a group")
     parser.add_argument("--batch", type=int, default=8, help="groups in one call")
+    parser.add_argument("--problems", type=int, help="only so many, drawn at random")
     parser.add_argument("--epochs", type=int, default=1)
     parser.add_argument("--jobs", type=int, default=2)
     parser.add_argument("--plain", type=float, metavar="CPU_SECONDS", help="its time for an epoch, from an earlier run")
     given = parser.parse_args()
     pools, draw = list(map(grouped, given.pools)), random.Random(0)
     tests, step = {each["task_id"]: each["test"] for each in lines(given.suite)}, given.size * given.batch
-    epochs = [epoch(pools, given.size, draw) for _ in range(given.epochs)]
+    tasks = sorted(pools[0])
+    draw.shuffle(tasks)
+    epochs = [epoch(tasks[: given.problems], pools, given.size, draw) for _ in range(given.epochs)]
     with tempfile.TemporaryDirectory() as home:
         if not (plain := given.plain):
             Path(home, "drawn.jsonl").write_text("".join(f"{json.dumps(each)}\n" for each in epochs[0]))
