@@ -29,6 +29,7 @@ _GENERATION = (
     *("no-strict-expr-width", "shared-loop-index", "no-verilog-ams", "icarus-misc"),
 )
 _FILE_MB, _WAVEFORM_MB = 64, 4096
+_SURELY_RESUMED = 0.1  # CPU seconds
 _VPI_MODULES = ("system", "v2005_math", "v2009")
 _MESSAGE = re.compile(
     r"^(?:ERROR: |SORRY: )?(\S+?):(\d+): +(?:(?:vvp\.tgt )?([Ee]rror|warning|sorry|): )?(.*)", re.MULTILINE
@@ -104,7 +105,7 @@ class _StallWatcher:
         self._patience = patience
         self._read = 0
         self._ticks = b""
-        self._since = 0.0
+        self._since = self._interrupted = 0.0
 
     def __call__(self, process: Process, output: bytearray) -> str | None:
         for pause in re.finditer(_PAUSE.encode(), bytes(output[self._read :])):
@@ -113,10 +114,14 @@ class _StallWatcher:
             elif cpu_seconds(process.pid) - self._since >= self._patience:
                 return f"{STALLED} at tick {int(pause[1])}, as in a zero-delay loop"
         self._read = len(output)
-        if process.stdin and _handles_interrupts(process.pid):
-            with suppress(BrokenPipeError):
-                process.stdin.write(b"cont\n")
-                process.send_signal(signal.SIGINT)
+        assert process.stdin
+        with suppress(BrokenPipeError):
+            process.stdin.write(b"cont\n")
+        # On a busy machine it may still be reading the last "cont", which a signal would garble.
+        spent = cpu_seconds(process.pid)
+        if spent - self._interrupted >= _SURELY_RESUMED and _handles_interrupts(process.pid):
+            self._interrupted = spent
+            process.send_signal(signal.SIGINT)
         return None
 
 
