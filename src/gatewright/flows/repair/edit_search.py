@@ -232,15 +232,16 @@ class EditSearch:
         if isinstance(self._sieve, ReferenceSieve):
             rules[0] = (self._sieve.learned_logic(candidate),)
         waits: dict[Change, float] = {}
-        blamed = {each.file for each in suspects}.intersection(each.name for each in candidate.sources)
+        editable = {each.name: span for each in candidate.sources if (span := self._assessor.editable(each))}
+        blamed = {each.file for each in suspects}.intersection(editable)
         for file, source in enumerate(candidate.sources):
-            if blamed and source.name not in blamed and len(source.text) > _WHOLE_FILE:
+            if source.name not in editable or (blamed and source.name not in blamed and len(source.text) > _WHOLE_FILE):
                 continue
             ranks = _ranks(source, suspects)
             lacking = [(each.line, each.signal) for each in terms if each.file == source.name]
             for wait, group in rules.items():
                 rivals = Counter[tuple[int, int]]()
-                for each in small_edits(source.text, rules=group):
+                for each in (e for e in small_edits(source.text, rules=group) if e.start in editable[source.name]):
                     rivals[each.start, each.end] += 1
                     near = min([_FAR, *(rank + 3 * abs(line - each.line) for line, rank in ranks.items())])
                     turn = wait * (1 + near / 2) ** trust * (1 + rivals[each.start, each.end] / 8)
