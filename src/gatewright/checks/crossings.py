@@ -5,7 +5,6 @@ No simulation or proof sees metastability, so this reads the structure of the ne
 
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator
-from functools import cached_property
 from typing import Literal, NamedTuple
 
 from msgspec import json
@@ -15,6 +14,7 @@ from gatewright.checks.graph import Bit, Cell, Graph, Net, read_graph
 from gatewright.checks.netlist import reading
 from gatewright.core.contract import Parameters
 from gatewright.core.evidence import Cause, Diagnostic, Evidence, Figure, Limits, Status
+from gatewright.core.lazy import cached_property
 from gatewright.core.record import Record
 from gatewright.core.source import Code
 from gatewright.core.templates import render

@@ -1,11 +1,11 @@
 """A flat Yosys netlist as a graph of cells, with the way back to the design's names and lines."""
 
 import re
-from functools import cached_property
 from typing import NamedTuple
 
 import msgspec
 
+from gatewright.core.lazy import cached_property
 from gatewright.hdl.unit import DESIGN
 
 Net = int | str  # a constant is "0", "1", "x" or "z"

@@ -2,7 +2,6 @@
 
 import logging
 from collections.abc import Sequence
-from functools import cached_property
 
 from gatewright.checks.checker import Checker
 from gatewright.checks.grade.clean import CleanRuns, Findings, findings_of
@@ -17,6 +16,7 @@ from gatewright.checks.verdict import Verdict
 from gatewright.core.contract import Contract, InputRules
 from gatewright.core.errors import InputError
 from gatewright.core.evidence import Cause, Evidence, Status
+from gatewright.core.lazy import cached_property
 from gatewright.core.record import digest, replace
 from gatewright.core.source import Code, Source
 from gatewright.flows.mutants import NEVER_EXERCISED, UNNOTICED, Fate, Judgement, edits_of, in_groups, sound

@@ -2,12 +2,12 @@
 
 from collections.abc import Iterator
 from enum import StrEnum
-from functools import cached_property
 from typing import NamedTuple
 
 from pyslang.parsing import TokenKind
 from pyslang.syntax import SyntaxKind
 
+from gatewright.core.lazy import cached_property
 from gatewright.hdl.lex import tokens
 from gatewright.hdl.syntax import Node, ancestors, find, names_in, span, tokens_of
 from gatewright.hdl.unit import KEPT_DIRECTIVES

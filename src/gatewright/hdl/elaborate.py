@@ -1,7 +1,6 @@
 """A design with its names bound and its parameters applied, as the language standard reads it."""
 
 from collections.abc import Sequence
-from functools import cached_property
 from pathlib import Path
 
 from pyslang import Bag, DiagnosticEngine, DiagnosticSeverity, Diags, TimeScale
@@ -9,6 +8,7 @@ from pyslang.analysis import AnalysisFlags, AnalysisManager, AnalysisOptions
 from pyslang.ast import Compilation, CompilationFlags, CompilationOptions, SymbolKind
 
 from gatewright.core.evidence import Diagnostic
+from gatewright.core.lazy import cached_property
 from gatewright.hdl.syntax import Node, parse
 
 # Liberties that every simulator grants.

@@ -4,7 +4,6 @@ import time
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from copy import copy
-from functools import cached_property
 from itertools import islice, tee
 
 from gatewright.checks.compare import legal
@@ -30,6 +29,7 @@ from gatewright.checks.netlist import NotLoweredError, lower
 from gatewright.core.contract import InputRules
 from gatewright.core.errors import InputError
 from gatewright.core.evidence import Diagnostic, Limits
+from gatewright.core.lazy import cached_property
 from gatewright.core.record import Record, replace
 from gatewright.core.source import Code
 from gatewright.hdl.interface import Interface

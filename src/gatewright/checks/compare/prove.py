@@ -2,7 +2,6 @@
 
 import time
 from enum import Enum, auto
-from functools import cached_property
 from typing import NamedTuple
 
 from gatewright.checks.compare.aig import FALSE, TRUE, Aig, Literal
@@ -11,6 +10,7 @@ from gatewright.checks.compare.exhaust import exhaust, seconds_to_exhaust
 from gatewright.checks.compare.miter import Circuits, Frame, Miter, PowerUp
 from gatewright.checks.compare.twins import equal_as_twins
 from gatewright.core.evidence import Limits
+from gatewright.core.lazy import cached_property
 from gatewright.core.record import replace
 from gatewright.tools import abc
 

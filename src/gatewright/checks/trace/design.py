@@ -4,7 +4,6 @@ from bisect import bisect_right
 from collections import defaultdict
 from collections.abc import Iterator
 from enum import Enum, auto
-from functools import cached_property
 from itertools import accumulate
 
 from pyslang.ast import ArgumentDirection as Direction
@@ -13,6 +12,7 @@ from pyslang.ast import ProceduralBlockKind, StatementKind, SymbolKind, TimingCo
 
 from gatewright.checks.trace.events import Site, Variable
 from gatewright.checks.trace.wave import Wave, plain_path
+from gatewright.core.lazy import cached_property
 from gatewright.hdl.elaborate import Elaboration, members
 from gatewright.hdl.syntax import EDGES, Node, find
 

@@ -1,7 +1,6 @@
 """Whether a rewrite may take the original's place. It is always held to the original, never to another rewrite."""
 
 from collections.abc import Iterable, Iterator
-from functools import cached_property
 from typing import NamedTuple
 
 from gatewright.checks.compare.check import AGREEING, Compare
@@ -12,6 +11,7 @@ from gatewright.checks.preprocess import load_design
 from gatewright.core.contract import Candidate, InputRules, Parameters
 from gatewright.core.errors import InfrastructureError, InputError
 from gatewright.core.evidence import Cause, Evidence, Limits, Status
+from gatewright.core.lazy import cached_property
 from gatewright.core.record import digest, replace
 from gatewright.core.source import Code
 from gatewright.flows.assess import Assessor

@@ -2,13 +2,13 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cached_property
 from typing import TYPE_CHECKING, Literal
 
 from gatewright.checks.checker import Checker
 from gatewright.core.contract import Contract
 from gatewright.core.errors import InputError
 from gatewright.core.example import Example, literal
+from gatewright.core.lazy import cached_property
 from gatewright.core.record import Record, replace
 from gatewright.core.source import Source
 from gatewright.flows.selection import consensus, published

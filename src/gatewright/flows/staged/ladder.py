@@ -1,7 +1,6 @@
 """Take one testbench up the stages of evidence, paying for each only when it is asked for."""
 
 from collections.abc import Sequence
-from functools import cached_property
 
 from gatewright.checks.checker import Checker
 from gatewright.checks.grade.sample import Mutant
@@ -9,6 +8,7 @@ from gatewright.checks.preprocess import load_design, load_oracle
 from gatewright.core.contract import Contract
 from gatewright.core.errors import InputError
 from gatewright.core.evidence import Cause, Status
+from gatewright.core.lazy import cached_property
 from gatewright.core.source import Source
 from gatewright.flows.grader import Grader
 from gatewright.flows.mutants import Fate
