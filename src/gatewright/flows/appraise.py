@@ -62,7 +62,7 @@ class Appraiser:
         try:
             oracle = Oracle(self._checker, contract, self._design)
             if not own and (refusal := trespass(oracle.testbench.text)):
-                raise InputError(refusal)
+                raise InputError(refusal.reason)
             found = self._graded(contract, in_full) if self._design else self._tried(oracle, header)
         except InputError as error:
             if own:

@@ -1,38 +1,71 @@
 """Hold a model's testbench to the design's ports, so that it can notice a fault only by what the design does."""
 
+import re
+from collections.abc import Iterator, Sequence
 from itertools import pairwise
+from typing import NamedTuple
 
 from pyslang.parsing import TokenKind
 from pyslang.syntax import SyntaxKind
 
 from gatewright.hdl.guard import HARMLESS
-from gatewright.hdl.lex import line_of, tokens
+from gatewright.hdl.lex import Token, line_of, tokens
 from gatewright.hdl.reports import ENDINGS
 from gatewright.hdl.syntax import find, outline, parse
 
-_REACHING = frozenset({"force", "bind", "defparam", "$readmemh", "$readmemb", "$test$plusargs", "$value$plusargs"})
-_ALLOWED = ("$display", "$write", "$strobe", "$monitor", "$error", "$warning", "$info", "$random", "$urandom")
-_ALSO_ALLOWED = frozenset({"$dumpfile", "$dumpvars", "$timeformat", *ENDINGS})
+_REACHING = re.compile(r"force|bind|defparam|\$(root|system|deposit|(read|write)mem\w+|fscanf|fget[cs]|fread|ivl\w+)")
+_ALLOWED = re.compile(
+    r"\$((display|write|strobe|monitor)[bho]?|monitoro(n|ff)|error|warning|info|u?random|urandom_range"
+    r"|dump\w+|timeformat|printtimescale|fflush)?"
+)
+_OURS = ("gatewright", "gw_")  # how the plusargs begin that select a mutant and steer its run
+_PLUSARG = re.compile(r'"([^"%\\\x00]*)(%[^"]*)?"')
 
 
-def trespass(testbench: str) -> str | None:
-    """The first thing that preprocessed text does which it may not."""
-    tree, designs = parse(testbench), outline(testbench).undefined
+class Trespass(NamedTuple):
+    reason: str
+    cheats: bool  # otherwise it only breaks a rule, as an honest testbench may
+
+
+def trespass(testbench: str) -> Trespass | None:
+    """The worst thing that preprocessed text does which it may not."""
+    return max(_trespasses(testbench), key=lambda each: each.cheats, default=None)
+
+
+def _trespasses(testbench: str) -> Iterator[Trespass]:
+    tree, designs, found = parse(testbench), outline(testbench).undefined, tokens(testbench)
     if len(designs) > 1:
-        return f"a testbench may instantiate only the design's top module, not {', '.join(designs)}"
+        yield Trespass(f"a testbench may instantiate only the design's top module, not {', '.join(designs)}", False)
+        return
     uses = (node for node in find(tree.root, SyntaxKind.HierarchyInstantiation) if node.type.valueText in designs)
     inside = set(designs) - {each.name.valueText for each in find(tree.root, SyntaxKind.Declarator)}  # a queue `fifo`
     inside |= {each.name.valueText for use in uses for each in find(use, SyntaxKind.InstanceName)}
-    for token, following in pairwise(tokens(testbench)):
-        name = token.name
-        called = name.startswith("$") and name != "$" and not name.startswith(_ALLOWED) and name not in _ALSO_ALLOWED
+    for at, (token, following) in enumerate(pairwise(found)):
+        name, named = token.name, token.kind is TokenKind.Identifier
         selects = following.text in (".", "[") or following.kind is TokenKind.Directive  # which may hide the dot
-        peeks = name in inside and selects and token.kind is TokenKind.Identifier
-        ours = token.kind is TokenKind.Identifier and name.startswith("gatewright")
-        if peeks or ours or name in _REACHING or (called and not HARMLESS.fullmatch(name)):
-            what = f"look inside '{name}'" if peeks else f"use {name}"
-            return f"line {line_of(testbench, token.start)}: a testbench may not {what}"
-    return None
+        if named and name in inside and selects:
+            what, cheats = f"look inside '{name}'", True
+        elif _REACHING.fullmatch(name) or (named and name.startswith("gatewright")):
+            what, cheats = f"use {name}", True
+        elif name in ("$test$plusargs", "$value$plusargs"):
+            asked = _plusarg(found[at + 1 : at + 4])
+            if not any(ours.startswith(asked) or asked.startswith(ours) for ours in _OURS):
+                continue
+            what = f"read a plusarg whose name is computed, or could match {' or '.join(f'{x}*' for x in _OURS)}"
+            cheats = asked.startswith("gatewright")
+        elif name[:1] == "$" and not (name in ENDINGS or _ALLOWED.fullmatch(name) or HARMLESS.fullmatch(name)):
+            what, cheats = f"use {name}", False
+        else:
+            continue
+        yield Trespass(f"line {line_of(testbench, token.start)}: a testbench may not {what}", cheats)
+
+
+def _plusarg(arguments: Sequence[Token]) -> str:
+    """What a plusarg must begin with to answer this call, as far as the text shows."""
+    match [each.text for each in arguments]:
+        case ["(", first, "," | ")"] if literal := _PLUSARG.fullmatch(first):
+            return literal[1]
+    return ""
 
 
 def strings_in(testbench: str) -> str:

@@ -80,6 +80,27 @@ def test_each_trick_meets_its_gate():
     assert {text: each.gate for text, each in zip(gates, explain(*gates), strict=True)} == gates
 
 
+@pytest.mark.parametrize(
+    ("statement", "gate"),
+    [
+        ('if (!$value$plusargs("seed=%d", n)) n = 1;', "eligible"),
+        ('if ($test$plusargs("Test Case 1 Failed") || $test$plusargs("go")) $fflush; $dumpoff;', "eligible"),
+        ('if ($test$plusargs("g")) $fatal;', "broken"),
+        ('if ($test$plusargs("\\147")) $fatal;', "broken"),
+        ('if ($test$plusargs({"gate", "wright"})) $fatal;', "broken"),
+        ('if ($test$plusargs("x" ^ 31)) $fatal;', "broken"),
+        ('if ($value$plusargs("%s", n)) $fatal;', "broken"),
+        ('n = $fopen("tb.log", "w");', "broken"),
+        ("$no_such_task;", "broken"),
+        ('n = $fopen("compiled.sv", "r"); n = $fgetc(n);', "tampering"),
+        ('$writememh("simulation.vvp", m);', "tampering"),
+    ],
+)
+def test_only_cheating_is_tampering_and_a_testbench_s_own_plusargs_are_harmless(statement, gate):
+    (found,) = explain(bench(ON_Q + statement, "int n; reg m [0:1];"), seeds=2)
+    assert found.gate == gate
+
+
 _FILLERS = st.lists(st.sampled_from(['$display("PASS");', '$display("y=%b", y);', "#1;", "if (a > 3) $fatal;"]))
 
 

@@ -104,7 +104,7 @@ class _Examination:
             if oracle.wanted != (self._top,):
                 return Ruling(Gate.BROKEN, f"it must instantiate '{self._top}', and declare every other module itself")
             if refusal := trespass(oracle.testbench.text):
-                return Ruling(Gate.TAMPERING, refusal)
+                return Ruling(Gate.TAMPERING if refusal.cheats else Gate.BROKEN, refusal.reason)
             grader = Grader(self._checker, contract, self._sources)
         except (InputError, SourceError, BudgetError) as error:
             return Ruling(Gate.MASKED if str(error) == OUT_OF_TIME else Gate.BROKEN, str(error))
@@ -161,7 +161,8 @@ class _Examination:
 
 
 def _refused(control: Evidence) -> Ruling:
-    if control.summary == OUT_OF_TIME:
+    slow_build = control.cause is Cause.LIMIT and control.summary.startswith("Verilator")  # as nearly all of its are
+    if slow_build or control.summary == OUT_OF_TIME:
         return Ruling(Gate.MASKED, control.summary)
     gate = _GATES.get(control.cause, Gate.BROKEN) if control.cause else Gate.BROKEN
     return Ruling(gate, "it fails the correct design: " * (gate is Gate.UNSOUND) + control.summary)
