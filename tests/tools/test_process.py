@@ -72,6 +72,24 @@ def test_memory_is_limited():
     assert "MemoryError" in python("bytearray(1 << 30)", Limits(memory_mb=256)).output
 
 
+# It shares one core with three children, so its 0.2 s of work take about 0.8 s.
+CROWDED = """import os, time
+os.sched_setaffinity(0, [min(os.sched_getaffinity(0))])
+if all(os.fork() for _ in range(3)):
+    while time.process_time() < 0.2: pass
+    os.killpg(0, 10)
+while True: pass"""
+
+
+@pytest.mark.skipif(not Path("/proc/self/schedstat").exists(), reason="this system does not tell how long a task waits")
+def test_with_grace_a_busy_machine_does_not_use_up_a_program_s_time():
+    assert "did not finish" in python(CROWDED, Limits(seconds=0.4)).limit
+    assert python(CROWDED, Limits(seconds=0.4, grace=100)).limit is None
+    assert "did not finish" in python("import time; time.sleep(60)", Limits(seconds=0.2, grace=100)).limit
+    with pytest.raises(InfrastructureError, match="too busy"):
+        python(CROWDED, Limits(seconds=0.4, grace=0.01))
+
+
 def simulate(text, limits):
     with scratch() as folder:
         assert icarus.compile_text(folder, f"module t; {text} endmodule", ["t"], Limits()).ok

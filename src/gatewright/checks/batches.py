@@ -31,7 +31,8 @@ class Answer(NamedTuple):
 
 
 def within_deadline(check: Check, limits: Limits, deadline: float) -> tuple[Limits, Evidence]:
-    limits = replace(limits, seconds=max(0, min(limits.seconds, deadline - time.time())))
+    left = max(0, deadline - time.time())
+    limits = replace(limits, seconds=min(limits.seconds, left), grace=min(limits.grace, max(0, left - limits.seconds)))
     found = execute(check, limits) if limits.seconds else None
     if found is None or (found.cause is Cause.LIMIT and time.time() >= deadline):
         return replace(limits, seconds=0), out_of_time(check)

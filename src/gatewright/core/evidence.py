@@ -46,6 +46,7 @@ class Limits(Record, frozen=True):
     memory_mb: int = 4096
     output_mb: int = 16
     proof: float = 20  # seconds for the solver to compare two designs
+    grace: float = 0  # so much waiting for a processor is left out of `seconds`, and more is the machine's fault
 
     def within(self, other: "Limits") -> bool:
         return all(getattr(self, name) <= getattr(other, name) for name in self.__struct_fields__)

@@ -143,10 +143,11 @@ def stopping() -> Iterator[None]:
 def _collect(process: Process, limits: Limits, watcher: Watcher | None) -> tuple[bytearray, str | None]:
     assert process.stdout
     output = bytearray()
-    deadline, next_look = time.monotonic() + limits.seconds, time.monotonic() + _WATCH_INTERVAL
+    due, next_look = time.monotonic() + limits.seconds, time.monotonic() + _WATCH_INTERVAL
+    deadline = due
     with selectors.DefaultSelector() as selector:
         selector.register(process.stdout, selectors.EVENT_READ)
-        while (now := time.monotonic()) < deadline:
+        while (now := time.monotonic()) < deadline or now < (deadline := due + _excused(process, limits)):
             if now >= next_look:
                 next_look = now + _WATCH_INTERVAL
                 if watcher and (reason := watcher(process, output)):
@@ -160,6 +161,17 @@ def _collect(process: Process, limits: Limits, watcher: Watcher | None) -> tuple
             elif _has_exited(process):
                 return output, None
     return output, f"did not finish within {limits.seconds:.3g} s (--tool-timeout, --timeout)"
+
+
+def _excused(process: Process, limits: Limits) -> float:
+    """The seconds for which it has waited for a processor, if `limits` allow for that and the system tells."""
+    try:
+        waited = int(Path(f"/proc/{process.pid}/schedstat").read_text().split()[1]) / 1e9 if limits.grace else 0
+    except OSError:
+        return 0
+    if waited > limits.grace:
+        raise InfrastructureError(f"this machine is too busy: a program waited {waited:.0f} s for a processor")
+    return waited
 
 
 def _has_exited(process: Process) -> bool:

@@ -10,10 +10,11 @@ import msgspec
 from gatewright.bench.samples import MAX_SAMPLE_CHARACTERS
 from gatewright.checks.checker import threads
 from gatewright.core.errors import InfrastructureError, InputError
+from gatewright.core.evidence import Limits
 from gatewright.core.ledger import Ledger
 from gatewright.core.record import Record, replace
 from gatewright.core.run import Run
-from gatewright.core.settings import Options, load_settings
+from gatewright.core.settings import Options, Settings, load_settings
 from gatewright.learn.reward.designs import DesignTask, measure_designs
 from gatewright.learn.reward.mishap import mishap
 from gatewright.learn.reward.testbenches import TestbenchTask, measure_testbench
@@ -24,6 +25,7 @@ Completion = str | Sequence[Mapping[str, Any]]  # text, or the messages of a con
 
 _SETTINGS = ("home", "jobs", "seed", "timeout", "tool_timeout", "proof_timeout", "tool_memory", "scheduler")
 _COLUMNS = {*DesignTask.__struct_fields__, *TestbenchTask.__struct_fields__}
+_GRACE_SECONDS = 150
 _LISTED = ("requirements", "suite")  # each row of these is itself a list
 
 
@@ -120,11 +122,19 @@ class _Unlisted(Run):
         pass
 
 
+class _Patient(Settings, frozen=True):
+    """A run that does not end is penalised, so a busy machine must not make it seem one."""
+
+    @property
+    def limits(self) -> Limits:
+        return replace(super().limits, grace=_GRACE_SECONDS)
+
+
 @contextmanager
 def _unlisted_run(columns: Mapping[str, Any]) -> Iterator[Run]:
     """A data set may have a column such as `seed`, so only a single value is a setting."""
     options = {name: columns[name] for name in _SETTINGS if isinstance(columns.get(name), str | float | int | Path)}
-    settings = load_settings(cast(Options, options))
+    settings = _Patient(**msgspec.structs.asdict(load_settings(cast(Options, options))))
     with closing(Ledger(Path(settings.home))) as ledger:
         yield _Unlisted("rewards", settings, ledger, resumed=False)
 
