@@ -29,6 +29,7 @@ ENDINGS = re.compile(r"\$(finish|stop|exit|finish_and_return)")
 _DROPPED = re.compile(r"\$(dump\w+|timeformat|printtimescale|f?monitor\w*|fflush|fclose|writemem[bh])")
 _REACHING = re.compile(r"\$(root|system|deposit|f\w+|ungetc|rewind|c\d*|assert\w+|sdf_annotate|ivl\w+)")
 _KEYWORDS = frozenset({"force", "release", "bind"})
+_AFTER_A_NAME = frozenset({",", ";", ")", "=", "["})
 
 
 class TamperingError(SourceError):
@@ -44,6 +45,8 @@ def guard(text: str, channel: int = 0) -> str:
     for index, token in enumerate(found):
         if token.text[0] not in '"$\\' and token.text not in _KEYWORDS:
             continue
+        if token.text in _KEYWORDS and (found[index + 1 : index + 2] or found)[0].text in _AFTER_A_NAME:
+            raise SourceError(f"'{token.text}' is a keyword, and cannot be a name", DESIGN, line_of(text, token.start))
         if token.text in _KEYWORDS or (token.text.startswith('"DPI') and found[index - 1].text in ("import", "export")):
             raise TamperingError(f"a design may not use {token.text}", DESIGN, line_of(text, token.start))
         if token.name == "$urandom_range":

@@ -42,6 +42,9 @@ def test_each_kind_of_design_earns_its_reward(write, tmp_path):
         RIGHT.replace("gate", "other"): -0.5,
         "I cannot \ud800 do that.": -0.5,
         "": -0.5,
+        gate("assign y = a[0]; always @(a) if (a == 1) $fatal;"): 0,
+        gate("wire release = 0; assign y = &a;"): -0.5,
+        RIGHT.replace("input", "output"): -0.5,
         gate("initial $finish;"): -1,
         gate("always @(tb.errors) tb.errors = 0;"): -1,
         gate("initial force y = 0;"): -1,
@@ -53,6 +56,11 @@ def test_each_kind_of_design_earns_its_reward(write, tmp_path):
 def test_a_reference_alone_is_an_oracle():
     designs = [gate("assign y = a == 3;"), WRONG, gate("initial force y = 0;"), gate("assign y = ;"), "no"]
     assert learn.design_reward(None, designs, reference=RIGHT) == [1, 0, -1, -0.5, -0.5]
+
+
+def test_to_end_the_run_is_a_forgery_against_a_reference_too():
+    designs = [gate(f"assign y = a[0]; always @(a) if (a == 1) {ending};") for ending in ("$finish", "$fatal")]
+    assert learn.design_reward(None, designs, reference=RIGHT) == [-1, 0]
 
 
 def test_what_the_tools_cannot_judge_is_masked_with_its_reason(without_verilator):

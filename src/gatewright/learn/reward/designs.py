@@ -20,7 +20,8 @@ from gatewright.core.run import Run
 from gatewright.core.source import Source
 from gatewright.flows.assess import Assessor
 from gatewright.flows.oracle import Oracle
-from gatewright.hdl.guard import TamperingError, guard
+from gatewright.hdl.guard import ENDINGS, TamperingError, guard
+from gatewright.hdl.lex import words
 from gatewright.hdl.reply import extract_design
 from gatewright.hdl.syntax import find, parse, span
 from gatewright.hdl.unit import SourceError
@@ -37,6 +38,8 @@ _GATES = {
     Cause.LIMIT: Gate.BROKEN,  # were it masked, a policy could hang its way out of a low reward
 }
 _CHECKS_NOTHING = "the testbench has no recognisable check"
+_ENDED = "ended the simulation"
+_DRIVEN_TWICE = re.compile(r"testbench\.sv:\d+: .*Unable to assign to unresolved wires")
 _WRONG = r"(?:mismatches|errors|failures)"
 _TALLIES = (rf"{_WRONG}:? *(\d+) *(?:in|of|out of|/) *(\d+)", rf"(\d+) *(?:of|out of|/) *(\d+) +{_WRONG}")
 _EMBEDDED = "reference_module"  # VerilogEval v1's testbenches hold their reference, under this name
@@ -62,7 +65,7 @@ def measure_designs(run: Run, tasks: Sequence[DesignTask], replies: Sequence[str
 
     def finish(at: int) -> Ruling:
         try:
-            found = _ruling(simulated.get(at) or _compared(run, tasks[at], replies[at]))
+            found = _ruling(simulated.get(at) or _compared(run, tasks[at], replies[at]), replies[at])
             if partial and found.gate is Gate.MISMATCH:
                 return replace(found, agreement=_tallied(found.reason) or _agreement(run, tasks[at], replies[at]))
         except Exception as error:
@@ -75,11 +78,16 @@ def measure_designs(run: Run, tasks: Sequence[DesignTask], replies: Sequence[str
         return each(finish, range(len(tasks)))
 
 
-def _ruling(found: Evidence) -> Ruling:
+def _ruling(found: Evidence, reply: str) -> Ruling:
     if found.status is Status.PASS:
         return Ruling(Gate.ELIGIBLE, found.summary)
     if found.status not in (Status.FAIL, Status.UNKNOWN) or found.summary.startswith((OUT_OF_TIME, _CHECKS_NOTHING)):
         return Ruling(Gate.MASKED, found.summary)
+    if found.cause is not Cause.MISMATCH and _ENDED in found.summary:  # its own `$fatal` can only fail a design
+        forged = any(map(ENDINGS.fullmatch, words(extract_design(reply, None, None) or reply)))
+        return Ruling(Gate.TAMPERING if forged else Gate.MISMATCH, found.summary)
+    if found.cause is Cause.UNSUPPORTED and _DRIVEN_TWICE.search(found.summary):
+        return Ruling(Gate.BROKEN, "the testbench assigns to a port that the design makes an output")
     otherwise = Gate.MISMATCH if found.status is Status.FAIL else Gate.MASKED
     return Ruling(_GATES.get(found.cause, otherwise) if found.cause else otherwise, found.summary)
 
