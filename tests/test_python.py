@@ -42,3 +42,12 @@ def test_with_no_confinement_the_command_says_so_once(write):
     command = [sys.executable, "-c", script, "check", "m.sv", "--reference", "m.sv"]
     done = subprocess.run(command, capture_output=True, text=True)
     assert done.returncode == 0 and done.stderr.count("No confinement here") == 1
+
+
+def test_a_dictionary_of_macros_keeps_their_values(write):
+    design = write("m.sv", "module m (output [3:0] y); `ifdef ON assign y = `N; `endif endmodule")
+    reference = write("reference.sv", "module m (output [3:0] y); assign y = 5; endmodule")
+    assert [gatewright.equiv(design, reference, defines={"N": n, "ON": None}).status for n in (5, 1)] == [
+        "pass",
+        "fail",
+    ]

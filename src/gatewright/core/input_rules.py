@@ -45,7 +45,7 @@ def read_rules(options: RuleOptions) -> InputRules:
         held={each[1]: _number(each) for each in held},
         one_hot=tuple(tuple(each[0].split(",")) for each in groups),
         handshakes=tuple(Handshake(e[1], e[2], tuple(e[3].split(",")) if e[3] else (), e[4]) for e in handshakes),
-        assumptions=_texts(options.get("assume", ())),
+        assumptions=as_texts(options.get("assume", ())),
     )
 
 
@@ -63,12 +63,12 @@ def read_parameters(options: RuleOptions) -> tuple[Parameters, ...]:
     return tuple(sets)
 
 
-def _texts(given: Texts) -> tuple[str, ...]:
+def as_texts(given: Texts) -> tuple[str, ...]:
     return (given,) if isinstance(given, str) else tuple(given)
 
 
 def _matches(option: str, given: Texts, pattern: str, form: str) -> list[re.Match[str]]:
-    return [_match(option, text.replace(" ", ""), pattern, form) for text in _texts(given)]
+    return [_match(option, text.replace(" ", ""), pattern, form) for text in as_texts(given)]
 
 
 def _match(option: str, text: str, pattern: str, form: str) -> re.Match[str]:

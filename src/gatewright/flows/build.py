@@ -14,6 +14,7 @@ from gatewright.checks.checker import Checker
 from gatewright.core.contract import Candidate, Contract
 from gatewright.core.errors import InfrastructureError, InputError
 from gatewright.core.evidence import Cause, Evidence, Result, Status
+from gatewright.core.input_rules import as_texts
 from gatewright.core.record import Record, digest
 from gatewright.core.run import Run, start_run
 from gatewright.core.source import Paths, Source, StrPath
@@ -116,8 +117,8 @@ def build(
     """
     request = read_request(arguments, spec=spec)
     settings, (contract, terms) = request.settings, read_terms(request.contract, accept, answers, judge_model)
-    schedule, strategies = Schedule(rounds, width, widen), tuple(strategies)
-    parts = Parts(tuple(force), tuple(without))
+    schedule, strategies = Schedule(rounds, width, widen), as_texts(strategies)
+    parts = Parts(as_texts(force), as_texts(without))
     contract, codebase = read_codebase(contract, existing, style, settings.lint, old)
     aim = read_aim(settings, held_out)
     require_model(settings)

@@ -2,15 +2,16 @@
 
 import logging
 import os
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Any, cast
 
 from gatewright.core.contract import Contract, Libraries, VerdictRules
 from gatewright.core.documents import read_spec
 from gatewright.core.errors import InputError
+from gatewright.core.fence import require_inside
 from gatewright.core.file_list import read_file_lists
-from gatewright.core.input_rules import RuleOptions, read_parameters, read_rules
+from gatewright.core.input_rules import RuleOptions, as_texts, read_parameters, read_rules
 from gatewright.core.named_tests import GivenTests, read_tests
 from gatewright.core.project import FILE_NAME, read_project
 from gatewright.core.record import Record
@@ -32,7 +33,7 @@ class ContractOptions(RuleOptions, total=False):
     top: str
     file_lists: Paths
     include_dirs: Paths
-    defines: Iterable[str]
+    defines: Iterable[str] | Mapping[str, object]
     data: Paths
     passes: str
     fails: str
@@ -69,15 +70,20 @@ def read_request(
     listed = read_file_lists(arguments.get("file_lists", ()))
     include_dirs = [*as_paths(arguments.get("include_dirs", ())), *listed.include_dirs]
     for folder in include_dirs:
+        require_inside(folder)
         if not folder.is_dir():
             raise InputError(f"{folder}: -I needs a folder")
     data = as_paths(arguments.get("data", ()))
     for file in data:
         read_bytes(file)
     libraries = [*as_paths(arguments.get("libraries", ())), *listed.libraries]
-    if missing := [each for each in libraries if not each.exists()]:
-        raise InputError(f"{missing[0]}: a library must be a file or a folder")
+    for library in libraries:
+        require_inside(library)
+        if not library.exists():
+            raise InputError(f"{library}: a library must be a file or a folder")
     header, defines = arguments.get("header"), arguments.get("defines", ())
+    if isinstance(defines, Mapping):
+        defines = [name if value is None else f"{name}={value}" for name, value in defines.items()]
     contract = Contract(
         spec=None if spec is None else read_spec(spec),
         top=arguments.get("top") or (None if arguments.get("testbench") else next(iter(listed.tops), None)),
@@ -87,7 +93,7 @@ def read_request(
         parameters=read_parameters(arguments),
         inputs=read_rules(arguments),
         include_dirs=tuple(map(os.fspath, include_dirs)),
-        defines=(*listed.defines, *([defines] if isinstance(defines, str) else defines)),
+        defines=(*listed.defines, *as_texts(defines)),
         data=tuple(map(os.fspath, data)),
         rules=VerdictRules(arguments.get("passes"), arguments.get("fails")),
         seed=settings.seed,
