@@ -53,6 +53,17 @@ def test_junit_never_overwrites_a_source(cli, write):
     assert (done.returncode, Path("tb.sv").read_text()) == (2, TESTBENCH)
 
 
+@pytest.mark.parametrize(
+    "words", [["check", "--junit", "j.xml", "--mistyped"], ["check", "--junit=j.xml", "--top"],
+              ["bench", "score", "absent", "absent.jsonl", "--junit", "j.xml"]]
+)  # fmt: skip
+def test_a_refused_command_replaces_an_earlier_pass_but_no_other_xml(cli, write, words):
+    write("j.xml", '<?xml version="1.0"?>\n<testsuites errors="0"/>')
+    assert cli(*words).returncode == 2 and ElementTree.parse("j.xml").getroot().get("errors") == "1"
+    write("j.xml", component := '<?xml version="1.0"?>\n<component/>')
+    assert cli(*words).returncode == 2 and Path("j.xml").read_text() == component
+
+
 def annotations(output):
     matchers = json.loads((GITHUB / "gatewright-matcher.json").read_text())["problemMatcher"]
     patterns = [each["pattern"][0] for each in matchers]

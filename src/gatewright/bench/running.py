@@ -10,7 +10,7 @@ from msgspec import json, structs
 
 from gatewright.bench.problem import Problem
 from gatewright.bench.samples import Submission
-from gatewright.bench.scoring import conclude, judge_samples, require_writable
+from gatewright.bench.scoring import claim_outputs, conclude, judge_samples
 from gatewright.bench.suites import read_suite
 from gatewright.bench.tally import USUAL_K, ScoreResult
 from gatewright.checks.checker import Checker, threads
@@ -18,6 +18,7 @@ from gatewright.checks.sample import Judge
 from gatewright.core.contract import Contract
 from gatewright.core.errors import BudgetError, InputError
 from gatewright.core.evidence import Status
+from gatewright.core.input_rules import as_texts
 from gatewright.core.record import Record, digest, replace
 from gatewright.core.run import Run, start_run
 from gatewright.core.settings import Options, Settings, load_settings
@@ -74,13 +75,13 @@ def run(
     The caps hold for the whole run. The same call takes up a run that reached one, or was cut off.
     """
     settings, whole = load_settings(options), read_suite(suite)
-    method = _Method(Schedule(rounds, width), Parts(tuple(force), tuple(without)), show_testbench)
-    chosen = {task: whole.problem(task, "--task") for task in ([tasks] if isinstance(tasks, str) else tasks)}
+    method = _Method(Schedule(rounds, width), Parts(as_texts(force), as_texts(without)), show_testbench)
+    chosen = {task: whole.problem(task, "--task") for task in as_texts(tasks)}
     problems = replace(whole, problems=chosen or whole.problems)
     usable = [problem for problem in problems.problems.values() if not isinstance(problem.judge, str)]
     _require_buildable(usable, samples, show_testbench)
     require_model(settings)
-    require_writable([junit], [suite])
+    claim_outputs(None, junit, [suite])
     wanted = [(problem, sample) for sample in range(samples) for problem in usable]
     key = digest("bench run", problems, samples, method, settings.model, settings.base_url, settings.skills)
     caps = _caps(settings, options, len(wanted))

@@ -25,6 +25,7 @@ from gatewright.core.record import replace
 from gatewright.core.run import Run, start_run
 from gatewright.core.settings import Options, load_settings
 from gatewright.core.source import StrPath
+from gatewright.reports.junit import clear
 from gatewright.tools import icarus
 
 log = logging.getLogger(__name__)
@@ -54,7 +55,7 @@ def score(
     fewest, count = min(Counter(each.task_id for each in submissions).items(), key=lambda entry: entry[1])
     if ks and not 1 <= min(ks) <= max(ks) <= count:
         raise InputError(f"-k must be from 1 to {count}, the number of samples for {fewest}")
-    require_writable([out, junit], [suite, samples])
+    claim_outputs(out, junit, [suite, samples])
     with start_run("bench score", settings) as run:
         rows, broken = judge_samples(run, problems, submissions, thorough=thorough)
         return run.finish(conclude(run, problems, rows, broken, ks or USUAL_K, out, junit))
@@ -181,9 +182,9 @@ def conclude(
     return replace(result, basis=Basis.TESTBENCH)
 
 
-def require_writable(outputs: Sequence[StrPath | None], inputs: Sequence[StrPath]) -> None:
+def claim_outputs(out: StrPath | None, junit: StrPath | None, inputs: Sequence[StrPath]) -> None:
     taken = [Path(path).resolve() for path in inputs]
-    for output in (Path(path) for path in outputs if path is not None):
+    for output in (Path(path) for path in (out, junit) if path is not None):
         if output.resolve() in taken:
             raise InputError(f"{output}: this file is already an input or an output; name another")
         if output.is_dir():
@@ -192,6 +193,8 @@ def require_writable(outputs: Sequence[StrPath | None], inputs: Sequence[StrPath
         if not os.access(nearest, os.W_OK) or not (nearest == output or nearest.is_dir()):
             raise InputError(f"{output}: cannot write here")
         taken.append(output.resolve())
+    if junit is not None:
+        clear(Path(junit))
 
 
 def _write(path: StrPath, content: bytes) -> str:

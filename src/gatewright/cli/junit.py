@@ -1,9 +1,13 @@
 """`--junit FILE`: whatever a command ends with, also an error, is written there."""
 
+import sys
+from contextlib import suppress
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 import click
+
+from gatewright.core.errors import InputError
 
 if TYPE_CHECKING:
     from gatewright.core.evidence import Result
@@ -12,18 +16,11 @@ _wanted: list[tuple[str, Path]] = []  # an error is shown after click's context 
 
 
 def _remember(context: click.Context, _: click.Parameter, name: str | None) -> None:
-    """It empties the file at once, so that an earlier pass never stands for a run that was killed."""
-    if name is None or context.resilient_parsing:
-        return
-    path = Path(name)
-    try:
-        if path.is_file() and not path.read_bytes().startswith((b"<testsuite", b"<?xml")) and path.stat().st_size:
-            raise click.BadParameter(f"{name} exists and is no JUnit file; name another")
-        path.parent.mkdir(parents=True, exist_ok=True)
-        path.write_bytes(b"")
-    except OSError as error:
-        raise click.BadParameter(f"{name}: {error.strerror}") from None
-    _wanted[:] = [(context.command_path.partition(" ")[2], path)]
+    if name is not None and not context.resilient_parsing:
+        from gatewright.reports.junit import clear
+
+        clear(Path(name))
+        _wanted[:] = [(context.command_path.partition(" ")[2], Path(name))]
 
 
 option = click.option(
@@ -45,3 +42,14 @@ def write(result: "Result", details: str) -> None:
 
     command, path = _wanted.pop()
     path.write_bytes(junit(cases_of(command, result, details)))
+
+
+def write_error(result: "Result") -> None:
+    """Also if click refused the command line before it came to the option, or if `bench` was to write the file."""
+    with suppress(OSError, InputError, click.UsageError):  # the error itself must still be shown
+        if not _wanted:
+            alone = option(click.Command(None, add_help_option=False))
+            name = " ".join(["gatewright", *sys.argv[1:2]])
+            alone.make_context(name, sys.argv[2:], ignore_unknown_options=True, allow_extra_args=True)
+        if _wanted:
+            write(result, "")

@@ -5,7 +5,6 @@ import re
 import sys
 import traceback
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import suppress
 from typing import NoReturn, TypeVar
 
 import click
@@ -51,9 +50,7 @@ def show_error(error: Exception, *, as_json: bool) -> NoReturn:
         traceback.print_exception(error)
         status, summary = Status.INFRASTRUCTURE_ERROR, f"Gatewright itself failed: {error!r}"
     result = Result(status=status, summary=plain(summary))
-    if junit.is_wanted():
-        with suppress(OSError):  # the error itself must still be shown
-            junit.write(result, "")
+    junit.write_error(result)
     if as_json:
         click.echo(json.encode(result))
     if isinstance(error, click.exceptions.NoArgsIsHelpError):

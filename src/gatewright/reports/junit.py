@@ -3,13 +3,16 @@
 import re
 from collections import Counter
 from collections.abc import Iterable, Iterator
+from pathlib import Path
 from typing import NamedTuple
 from xml.etree.ElementTree import Element, SubElement, indent, tostring
 
+from gatewright.core.errors import InputError
 from gatewright.core.evidence import Evidence, Result, Status
 
 _TAGS = {Status.FAIL: "failure", Status.NOT_RUN: "skipped"}
 _NOT_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
+_EMPTY_OR_JUNIT = re.compile(rb"\Z|(<\?xml[^>]*>\s*)?<testsuite")
 
 
 class Case(NamedTuple):
@@ -20,6 +23,17 @@ class Case(NamedTuple):
     cause: str | None = None
     details: str = ""
     seconds: float = 0
+
+
+def clear(path: Path) -> None:
+    """Before any work, so that an earlier pass never stands for a run that was killed."""
+    try:
+        if path.is_file() and not _EMPTY_OR_JUNIT.match(path.read_bytes()):
+            raise InputError(f"--junit: {path} exists and is no JUnit file; name another")
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_bytes(b"")
+    except OSError as error:
+        raise InputError(f"--junit: {path}: {error.strerror}") from None
 
 
 def junit(cases: Iterable[Case]) -> bytes:
