@@ -109,6 +109,19 @@ def test_a_linter_that_hangs_delivers_nothing_and_is_never_given_an_include(buil
     assert (result.status, result.design, Path("ran").exists()) == ("unknown", None, True)
 
 
+@pytest.mark.parametrize(
+    ("lint", "options", "status"),
+    [
+        ("sh -c '! grep -qs assign {}'", {}, "fail"),
+        ("sh -c 'kill -SEGV $$'", {}, "unknown"),
+        ("sh -c 'sleep 30'", {"timeout": 3}, "unknown"),
+    ],
+)
+def test_a_lint_command_gets_the_file_inside_a_word_and_gives_no_verdict_if_cut_off(build, lint, options, status):
+    result = build({"coder": [PLAIN]}, lint=lint, rounds=1, strategies="direct", without="planner", **options)
+    assert (result.status, result.design) == (status, None)
+
+
 def test_an_old_design_gets_a_small_diff_as_it_was_saved_and_a_trace_of_the_change(build):
     replies = [edit("assign y = x;", "assign y = x << 2;"), f"```\n{PLAIN}```"]
     result = build({"reviser": replies}, old="old/twice.v")

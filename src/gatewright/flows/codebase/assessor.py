@@ -1,5 +1,6 @@
 """Hold a candidate to its codebase: it leaves the existing modules as they are, and passes the team's linter."""
 
+import time
 from collections import Counter
 from itertools import pairwise
 from pathlib import Path
@@ -14,7 +15,7 @@ from gatewright.core.record import replace
 from gatewright.core.source import Source
 from gatewright.flows.assess import Assessment, Assessor
 from gatewright.flows.attempts import RAN, progress
-from gatewright.flows.codebase.terms import Codebase, must_come_first
+from gatewright.flows.codebase.terms import FILE, Codebase, must_come_first
 from gatewright.flows.debugging import oracle_files
 from gatewright.flows.repair.edit_search import distance
 from gatewright.hdl.header import header_of
@@ -112,18 +113,20 @@ class CodebaseAssessor(Assessor):
     def _lint(self, source: Source) -> Evidence:
         """Never cached, since its rules live in files that we do not know."""
         run, name = self.checker.run, Path(source.name).name
+        limits = run.settings.limits
+        seconds = max(0, min(limits.seconds, run.deadline - time.time()))
         with process.scratch({name: self.as_saved(source.text)}) as folder:
-            words = self.codebase.lint if "{}" in self.codebase.lint else (*self.codebase.lint, "{}")
-            argv = [str(folder / name) if word == "{}" else word for word in words]
-            done = process.run(argv, Path.cwd(), run.settings.limits, trusted=True)
+            argv = [word.replace(FILE, str(folder / name)) for word in self.codebase.lint]
+            done = process.run(argv, Path.cwd(), replace(limits, seconds=seconds), trusted=True)
         if done.ok:
             return Evidence(CONVENTIONS, Status.PASS, "the lint command accepts it")
         output = done.output.replace(str(folder / name), source.name)
         lines = [line.rstrip() for line in output.splitlines() if line.strip()]
         if any(Path(file).name in output.replace(source.name, "") for file in oracle_files(self)):
             lines = [line for line in lines if source.name in line]  # the rest may quote the oracle
-        status = Status.UNKNOWN if done.limit else Status.FAIL
-        summary = f"the lint command {done.limit or f'exits with status {done.code}'}"
+        cut_off = done.limit or (f"crashed with signal {-done.code}" if done.code < 0 else None)
+        status = Status.UNKNOWN if cut_off else Status.FAIL
+        summary = f"the lint command {cut_off or f'exits with status {done.code}'}"
         return Evidence(
             CONVENTIONS, status, summary, excerpt=tuple(lines[:_MOST_LINES]), artifacts={"lint.log": output}
         )

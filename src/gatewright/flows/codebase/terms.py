@@ -12,12 +12,13 @@ from gatewright.core.source import Paths, Source, StrPath, as_paths, read_bytes,
 from gatewright.hdl.library import declared_in
 
 MOST_STYLE, MOST_OLD = 40_000, 200_000  # characters; every prompt carries them
+FILE = "{}"  # in a lint command
 
 
 class Codebase(Record, frozen=True):
     existing: tuple[Source, ...] = ()
     style: str | None = None
-    lint: tuple[str, ...] = ()  # a program and its arguments
+    lint: tuple[str, ...] = ()  # a program and its arguments, one of which holds FILE
     old: Source | None = None
     saved: bytes = b""  # the old design as it is on disk
 
@@ -68,4 +69,4 @@ def _command(lint: str | None) -> tuple[str, ...]:
         raise InputError(f"--lint is not run by a shell, so {operator} has no meaning; put it in a script")
     if (program := shutil.which(Path(words[0]).expanduser() if words[0].startswith("~") else words[0])) is None:
         raise InputError(f"--lint: there is no program '{words[0]}' that can be run")
-    return str(program), *words[1:]
+    return str(program), *words[1:], *[FILE] * all(FILE not in word for word in words[1:])
