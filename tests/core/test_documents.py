@@ -71,6 +71,15 @@ def test_a_word_file_keeps_powers_and_merged_cells(write):
     )
 
 
+def test_a_word_file_keeps_its_fields_and_late_rows_and_strikes_out_withdrawn_text(write):
+    field = '<w:fldSimple w:instr="DOCPROPERTY Depth"><w:r><w:t>16</w:t></w:r></w:fldSimple>'
+    withdrawn = "".join(f"<w:p><w:r><w:rPr><w:{x}/></w:rPr><w:t>8</w:t></w:r></w:p>" for x in ("dstrike", "vanish"))
+    rows = [map(cell, ("name", "bit 1", "bit 0")), ['<w:trPr><w:gridBefore w:val="2"/></w:trPr>', cell("GO")]]
+    assert read_spec(write("spec.docx", docx(f"<w:p>{field}</w:p>{withdrawn}{table(rows)}"))).text == (
+        "16\n\n~~8~~\n\n~~8~~\n\n| name | bit 1 | bit 0 |\n| --- | --- | --- |\n|  |  | GO |\n"
+    )
+
+
 @pytest.mark.parametrize(
     "content", [pdf(drawn(ROWS)), docx(table([map(cell, row) for row in ROWS]))], ids=["pdf", "word"]
 )

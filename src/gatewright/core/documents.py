@@ -20,6 +20,8 @@ MOST_PAGES, MOST_UNPACKED = 300, 128 << 20
 _OLD_OFFICE = bytes.fromhex("d0cf11e0")  # also a .docx with a password
 _LEGACY = ["cp1252", "cp1251", "gb18030", "cp932", "cp949", "big5"]
 _LIGATURES = {code: unicodedata.normalize("NFKC", chr(code)) for code in range(0xFB00, 0xFB07)}
+_MOST_SPANNED = 64  # columns
+_READ_AS = {"fldSimple": "smartTag", "dstrike": "strike", "vanish": "strike"}  # elements of a Word file
 _MARKS = {"sup": "^({})", "sub": "_({})", "s": "~~{}~~", "br": "\n", "img": "[picture]", "p": "{}\n\n"}
 _MARKS |= {f"h{level}": f"{'#' * level} {{}}\n\n" for level in range(1, 7)}
 
@@ -88,20 +90,37 @@ def _from_pdf(file: io.BytesIO) -> tuple[str, str]:
 
 
 def _from_word(file: io.BytesIO) -> tuple[str, str]:
-    import zipfile
     from xml.etree.ElementTree import fromstring
+    from zipfile import ZipFile
 
     import mammoth
 
-    if sum(each.file_size for each in zipfile.ZipFile(file).infolist()) > MOST_UNPACKED:
-        raise InputError(f"it unpacks to more than the limit of {MOST_UNPACKED >> 20} MiB")
-    converted = mammoth.convert_to_html(file, convert_image=mammoth.images.img_element(lambda image: {}))
+    with ZipFile(file) as given, ZipFile(plain := io.BytesIO(), "w") as copy:
+        if sum(each.file_size for each in given.infolist()) > MOST_UNPACKED:
+            raise InputError(f"it unpacks to more than the limit of {MOST_UNPACKED >> 20} MiB")
+        for name in dict.fromkeys(given.namelist()):
+            is_text = name.startswith("word/") and name.endswith(".xml")
+            copy.writestr(name, _for_mammoth(given.read(name)) if is_text else given.read(name))
+    converted = mammoth.convert_to_html(plain, convert_image=mammoth.images.img_element(lambda image: {}))
     root = fromstring(f"<body>{converted.value}</body>")
     if not "".join(root.itertext()).strip():
         raise InputError("the Word file has no text; if it holds a scan, run OCR on it")
     unread = ["pictures"] * (root.find(".//img") is not None)
     unread += ["equations"] * any("oMath" in each.message for each in converted.messages)
     return _markdown(root), " and ".join(unread)
+
+
+def _for_mammoth(part: bytes) -> bytes:
+    """It would drop a field's text, show withdrawn text as current, and shift a row that starts late to the left."""
+    from xml.etree.ElementTree import Element, fromstring, tostring
+
+    root = fromstring(part)
+    for node in list(root.iter()):
+        space, brace, tag = node.tag.rpartition("}")
+        node.tag = space + brace + _READ_AS.get(tag, tag)
+        for late in node.findall("{*}trPr/{*}gridBefore") if tag == "tr" else ():
+            node[:0] = [Element(f"{space}}}tc")] * min(int(late.get(f"{space}}}val", 0)), _MOST_SPANNED)
+    return bytes(tostring(root, encoding="utf-8"))
 
 
 def _markdown(node: "Element") -> str:
@@ -121,7 +140,7 @@ def _table(table: "Element") -> str:
     for number, row in enumerate(rows):
         for cell in row:
             first = next(column for column in range(len(grid[number]) + 1) if column not in grid[number])
-            columns = range(first, first + min(int(cell.get("colspan", 1)), 64))
+            columns = range(first, first + min(int(cell.get("colspan", 1)), _MOST_SPANNED))
             for covered in grid[number : number + int(cell.get("rowspan", 1))]:
                 covered |= dict.fromkeys(columns, " ".join(_markdown(cell).split()).replace("|", "\\|"))
     width = max((column + 1 for row in grid for column in row), default=0)
