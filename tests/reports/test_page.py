@@ -160,6 +160,15 @@ def test_a_run_that_is_not_there_or_a_place_that_cannot_be_written_is_refused(ru
         gatewright.report(out="good.sv/page.html")
 
 
+def test_it_replaces_an_earlier_report_but_no_other_page(run, write):
+    gatewright.report(out="page.html")
+    run.finish(Novel(status=Status.UNKNOWN, summary="the later verdict"))
+    assert "the later verdict" in Path(gatewright.report(out="page.html").report).read_text()
+    with pytest.raises(InputError, match="is no report"):
+        gatewright.report(out=write("index.html", "<h1>Mine</h1>"))
+    assert Path("index.html").read_text() == "<h1>Mine</h1>"
+
+
 MEASURE = """<script>document.body.dataset.seen = JSON.stringify({
   title: document.title, background: getComputedStyle(document.body).backgroundColor,
   spills: document.documentElement.scrollWidth > innerWidth, scripts: document.scripts.length + document.images.length,

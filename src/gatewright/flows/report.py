@@ -16,7 +16,7 @@ from gatewright.core.run import R, Run
 from gatewright.core.settings import Options, load_settings
 from gatewright.flows.assess import Assessment, Assessor
 from gatewright.flows.runs import LATEST, runs
-from gatewright.reports.page import FILE_NAME, page
+from gatewright.reports.page import FILE_NAME, SIGNATURE, page
 from gatewright.reports.story import design_of
 
 
@@ -26,9 +26,12 @@ class ReportResult(Result, frozen=True, kw_only=True):
     report: str  # the page's path
 
 
-def report(run: str = LATEST, **options: Unpack[Options]) -> ReportResult:
-    """Draw a run, given any part of its id. The page goes to `out`, a folder or an .html file, or beside its files."""
-    settings, found = load_settings(options), runs(run, **options)
+def report(run: str | None = None, **options: Unpack[Options]) -> ReportResult:
+    """Draw a run, given any part of its id, or else the latest.
+
+    The page goes to `out`, a folder or an .html file, or beside the run's files.
+    """
+    settings, found = load_settings(options), runs(LATEST if run is None else run, **options)
     assert found.run and found.details
     with closing(Ledger(Path(settings.home))) as ledger:
         past = Run(found.run, replace(settings, out=settings.out or found.runs[0].out), ledger, resumed=False)
@@ -68,6 +71,8 @@ def _trace_failure(run: Run, design: Candidate) -> None:
 
 def _write(path: Path, text: str) -> str:
     try:
+        if path.is_file() and path.stat().st_size and SIGNATURE.encode() not in path.read_bytes():
+            raise InputError(f"{path}: this file exists and is no report; name another")
         path.parent.mkdir(parents=True, exist_ok=True)
         path.write_text(text, "utf-8")
     except OSError as error:

@@ -16,6 +16,7 @@ from gatewright.reports.listing import Note
 from gatewright.reports.story import Story, read_story
 
 FILE_NAME = "report.html"
+SIGNATURE = "· drawn by Gatewright"  # in the footer; only a page that has it may be replaced
 
 _NOTED_SUSPECTS = 6
 
@@ -34,7 +35,7 @@ def page(ledger: Ledger, entry: RunEntry, result: dict[str, Any]) -> str:
     return render(
         "reports/templates/page.html.j2",
         **msgspec.structs.asdict(story),
-        version=__version__,
+        signature=f"{SIGNATURE} {__version__}",
         tiles=list(_tiles(story)),
         terms=list(_terms(story.contract)),
         notes=_notes(story),
