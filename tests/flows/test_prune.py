@@ -54,3 +54,9 @@ def test_a_run_under_way_is_spared(run):
 
 def test_its_options_do_not_go_with_a_listing(cli):
     assert cli("runs", "--keep", 1).returncode == 2
+
+
+def test_a_file_that_another_process_removes_meanwhile_is_no_error(monkeypatch):
+    old, listed = finished("a"), Path.rglob
+    monkeypatch.setattr(Path, "rglob", lambda home, pattern: [*listed(home, pattern), home / "ledger.sqlite-journal"])
+    assert gatewright.prune(keep=0).removed == (old.run,)

@@ -1,7 +1,7 @@
 """`runs prune`: remove old runs, with their folders and the evidence from their time."""
 
 import shutil
-from contextlib import closing
+from contextlib import closing, suppress
 from datetime import UTC, datetime
 from pathlib import Path
 from typing import Unpack
@@ -55,4 +55,8 @@ def _days_since(started: str) -> float:
 
 
 def _size(home: Path) -> int:
-    return sum(path.lstat().st_size for path in home.rglob("*"))
+    size = 0
+    for path in home.rglob("*"):
+        with suppress(FileNotFoundError):  # another process's lock or journal has gone since it was listed
+            size += path.lstat().st_size
+    return size
