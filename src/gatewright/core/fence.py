@@ -15,9 +15,13 @@ def fence_in(*folders: Path) -> None:
     _folders[:] = (folder.resolve() for folder in folders)
 
 
-def require_inside(path: str | os.PathLike[str]) -> None:
+def is_inside(path: str | os.PathLike[str]) -> bool:
     """It goes by where links lead, and answers alike whether or not the file exists."""
-    if _folders and not any(map(Path(os.path.realpath(path)).is_relative_to, _folders)):
+    return not _folders or any(map(Path(os.path.realpath(path)).is_relative_to, _folders))
+
+
+def require_inside(path: str | os.PathLike[str]) -> None:
+    if not is_inside(path):
         raise InputError(f"{path}: this is outside {_folders[0]}, the only folder that may be used")
     if _folders and os.fspath(path).lower().endswith(".py"):
         raise InputError(f"{path}: Python is not run for a caller; use the `gatewright` command for cocotb tests")

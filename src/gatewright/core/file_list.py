@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Literal
 
 from gatewright.core.errors import InputError
+from gatewright.core.fence import is_inside, require_inside
 from gatewright.core.source import Paths, as_paths, read_source
 
 _Start = Literal["-f", "-F", "either"]  # names start from the working folder, the list's, or whichever has them
@@ -121,7 +122,9 @@ def _name(word: str) -> str:
 def _place(word: str, listed_in: Path, start: _Start, where: str | None) -> Path:
     """With no `where`, it need not exist, as simulators pass over an include folder that does not."""
     here, beside = Path(_name(word)), listed_in.parent / _name(word)
-    there = [each for each in ((beside, here) if start == "-F" else (here, beside)) if os.path.exists(each)]  # noqa: PTH110
+    if not (places := list(filter(is_inside, (beside, here) if start == "-F" else (here, beside)))):
+        require_inside(here)
+    there = list(filter(os.path.exists, places))
     if start == "either" and len({each.resolve() for each in there}) > 1 and here.is_file():
         raise InputError(
             f"{where}: {word} could be {here} or {beside}; name this list in another, "

@@ -70,7 +70,7 @@ class Grade(_Compared, frozen=True, kw_only=True):
 
 
 class Pick(Call, frozen=True, kw_only=True):
-    """With no trusted testbench, choose among designs by behaviour, and ask where they differ."""
+    """With no trusted testbench, choose among designs and ask where they differ. `pass` means chosen, not right."""
 
     answer = answers.Picked
     candidates: Texts
@@ -83,6 +83,7 @@ class Synthesise(_OnDesign, frozen=True, kw_only=True):
     """Area, delay and the critical path. It says nothing of correctness."""
 
     answer = answers.Synthesised
+    parameters: Annotated[Texts, Meta(description="one set, as W=8,D=4", max_length=1)] = ()
     liberty: Annotated[str, Meta(description="a cell library")] = ""
 
 
