@@ -160,6 +160,15 @@ def test_a_run_that_is_not_there_or_a_place_that_cannot_be_written_is_refused(ru
         gatewright.report(out="good.sv/page.html")
 
 
+class Scored(Result, frozen=True, kw_only=True):
+    score: float
+
+
+@pytest.mark.parametrize(("score", "shown"), [(0.998, "99%"), (1, "100%")])
+def test_a_score_is_never_rounded_up_to_all(run, score, shown):
+    assert shown in drawn(run.finish(Scored(status=Status.PASS, summary="graded", score=score))).sections["top"]
+
+
 def test_it_replaces_an_earlier_report_but_no_other_page(run, write):
     gatewright.report(out="page.html")
     run.finish(Novel(status=Status.UNKNOWN, summary="the later verdict"))

@@ -60,7 +60,7 @@ def _tiles(story: Story) -> Iterator[Tile]:
             )
             yield Tile(change, f"{name}, {tables.as_text(before)} → {tables.as_text(after)}")
     if parts.score is not None:
-        yield Tile(f"{parts.score:.0%}", "of faults noticed")
+        yield Tile(f"{min(parts.score, 0.99) if parts.score < 1 else 1:.0%}", "of faults noticed")  # 100% means all
     if parts.mutants.get("total"):
         yield Tile(str(parts.mutants.get("survived", 0)), f"of {parts.mutants['total']} mutants survived")
     if parts.suspects and not parts.diff:
