@@ -10,7 +10,7 @@ from msgspec import Meta
 
 from gatewright.core.contract import Test
 from gatewright.core.errors import InputError
-from gatewright.core.record import Record
+from gatewright.core.record import Record, replace
 
 GivenTests = str | Mapping[str, object] | Iterable[str | Mapping[str, object]]
 
@@ -28,14 +28,9 @@ class _Listed(Record, frozen=True, forbid_unknown_fields=True):
 
 
 def read_tests(given: GivenTests, plusargs: str | Iterable[str], known: GivenTests = ()) -> tuple[Test, ...]:
-    """One for each seed of each test. A name alone chooses among the `known` tests, if there are any."""
+    """One for each seed of each test. A name chooses among the `known` tests, if there are any."""
     common, offered = _plusargs(plusargs), {each.name: each for each in _listed(known)}
-    wanted = list(_listed(given))
-    for index, each in enumerate(wanted):
-        if offered and each == _Listed(each.name):
-            if each.name not in offered:
-                raise InputError(f"--test {each.name}: the project's tests are {', '.join(offered)}")
-            wanted[index] = offered[each.name]
+    wanted = [_chosen(each, offered) for each in _listed(given)]
     tests = [
         Test(
             each.name if seed is None else f"{each.name}.seed{seed}",
@@ -53,6 +48,21 @@ def read_tests(given: GivenTests, plusargs: str | Iterable[str], known: GivenTes
     if twice := next((name for name in names if names.count(name) > 1), None):
         raise InputError(f"two tests are named {twice}")
     return tuple(tests or [Test(plusargs=common)] * bool(common))
+
+
+def _chosen(asked: _Listed, offered: Mapping[str, _Listed]) -> _Listed:
+    """The project's test of that name, changed only in what was asked. A run's name, `burst.seed2`, chooses too."""
+    run = re.fullmatch(r"(.+)\.seed(\d{1,9})", asked.name)
+    if run and run[1] in offered and asked.name not in offered:
+        asked = replace(asked, name=run[1], seeds=asked.seeds or (int(run[2]),))
+    if (known := offered.get(asked.name)) is None:
+        if offered and asked == _Listed(asked.name):
+            raise InputError(f"--test {asked.name}: the project's tests are {', '.join(offered)}")
+        return asked
+    own = _plusargs(asked.plusargs)
+    changed = {word.partition("=")[0] for word in own}
+    plusargs = (*own, *(word for word in _plusargs(known.plusargs) if word.partition("=")[0] not in changed))
+    return _Listed(asked.name, plusargs, asked.seeds or known.seeds, asked.only or known.only, known.env | asked.env)
 
 
 def _listed(given: GivenTests) -> Iterator[_Listed]:

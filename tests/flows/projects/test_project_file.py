@@ -59,3 +59,18 @@ def test_an_unknown_test_is_not_run_as_an_empty_one(acc, write):
     write("gatewright.toml", PROJECT)
     with pytest.raises(InputError, match="the project's tests are small, large"):
         gatewright.check(test="lagre")
+
+
+@pytest.mark.parametrize(
+    ("test", "status"),
+    [
+        ("large seeds=2", "fail"),
+        ("large.seed2", "fail"),
+        ("large +quiet seeds=2", "fail"),
+        ("large.seed2 +most=3", "pass"),
+    ],
+)
+def test_a_project_s_test_keeps_what_the_command_does_not_change(acc, write, test, status):
+    write("gatewright.toml", PROJECT), acc("sum + d;", "sum + d[6:0];")
+    result = gatewright.check(test=test)
+    assert (result.status, names(result)) == (status, ["large.seed2"])
