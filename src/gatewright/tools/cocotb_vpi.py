@@ -7,9 +7,10 @@ from pathlib import Path
 from typing import NamedTuple
 
 from gatewright.core.errors import InfrastructureError
+from gatewright.core.record import digest
 from gatewright.tools.confine import confinement
 
-LAUNCH = ".cocotb"  # in a simulation's folder, it names the root module and cocotb's version
+LAUNCH = ".cocotb"  # in a simulation's folder, it names the root module and what is installed
 ENTRY = "gatewright_cocotb"  # the Python module that cocotb starts from
 RESULTS, WRITTEN = "results.xml", "written.txt"
 EVERY_TEST = "gatewright_every_test"  # without this plusarg, the run ends with its first failure
@@ -36,6 +37,17 @@ def attachment(folder: Path, plusargs: list[str]) -> Attachment:
     return found._replace(env=found.env | env)
 
 
+def fingerprint() -> str:
+    """Tests may import any installed package, such as a golden model, so their evidence ends with each change."""
+    found = sorted(each for folder in _package_folders() for each in folder.glob("*.dist-info"))
+    return digest([(each.name, each.stat().st_mtime_ns) for each in found])
+
+
+def _package_folders() -> list[Path]:
+    """Not all of `sys.path`, which may also hold the project, with its reference."""
+    return [path.resolve() for path in map(Path, sys.path) if any(path.glob("*.dist-info"))]
+
+
 @cache
 def _installed() -> Attachment:
     from cocotb_tools import config
@@ -44,8 +56,7 @@ def _installed() -> Attachment:
     if (library := find_libpython()) is None:
         raise InfrastructureError(f"cocotb needs a Python that has a shared library, and {sys.executable} has none")
     import_module("cocotb.regression")  # a confined run cannot store bytecode, so each would compile it again
-    # Only folders of installed packages: `sys.path` may also hold the project, with its reference.
-    packages = [path.resolve() for path in map(Path, sys.path) if any(path.glob("*.dist-info"))]
+    packages = _package_folders()
     entry = getattr(config, "pygpi_entry_point", None)
     env = {
         **({"GPI_USERS": f"{library};{entry()}"} if entry else {"LIBPYTHON_LOC": library}),

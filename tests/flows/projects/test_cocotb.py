@@ -1,5 +1,8 @@
 """Each run starts Python inside the simulator, so a test here asks several things of one run."""
 
+import subprocess
+import sys
+
 import pytest
 
 import gatewright
@@ -117,3 +120,43 @@ def test_build_tells_a_model_of_a_failure_without_the_tests_source(write, tmp_pa
     options = {"top": "inv", "model": "command:sh model.sh", "width": 1}
     assert gatewright.build("spec.md", testbench="test_inv.py", **options).status == "pass"
     assert not any(word in (tmp_path / "prompts.txt").read_text() for word in ("dut.", "test_inv", "cocotb_"))
+
+
+def test_tests_are_chosen_by_the_names_that_are_shown(check):
+    tests = """
+@cocotb.test(name="renamed")
+async def first(dut): assert True
+@cocotb.test()
+@cocotb.parametrize(step=[1, 200])
+async def sums(dut, step): assert step == 1
+"""
+    result = check(tests=tests, test="x only=renamed|step=200")
+    found = {each.name: each.status for each in result.evidence if each.stage == "simulate"}
+    assert found == {"x: renamed": "pass", "x: sums/step=200": "fail"}
+
+
+@pytest.mark.parametrize("files", ['(Path(__file__).parent / "vectors").glob("*")', 'glob.glob("vectors/*")'])
+def test_a_loop_over_files_that_the_tests_cannot_see_is_no_pass(check, write, files):
+    tests = f"""
+import glob
+from pathlib import Path
+@cocotb.test()
+async def vectors(dut):
+    for file in {files}:
+        assert dut.y.value == int(Path(file).read_text())
+"""
+    vectors = write("tb/vectors/a.txt", "7")
+    with pytest.raises(InputError, match=r"list a folder.*--data"):
+        check(tests=tests)
+    assert check(tests=tests, data=vectors).status == "fail"
+
+
+def test_evidence_does_not_outlive_an_installed_package(write, tmp_path, monkeypatch):
+    def status(version, right):
+        write(f"site/golden-{version}.dist-info/RECORD", ""), write("site/golden.py", f"RIGHT = {right}")
+        command = [sys.executable, "-m", "gatewright", "check", "inv.sv", "--testbench", "test_inv.py"]
+        return subprocess.run(command, capture_output=True, check=False).returncode
+
+    monkeypatch.setenv("PYTHONPATH", str(tmp_path / "site"), prepend=":")
+    write("inv.sv", INVERTER), write("test_inv.py", f"{HEAD}import golden{INVERTS}    assert golden.RIGHT\n")
+    assert (status(1, True), status(2, False)) == (0, 1)

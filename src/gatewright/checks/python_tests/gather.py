@@ -16,6 +16,7 @@ from gatewright.tools import cocotb, cocotb_vpi
 
 ROOT, TIMESCALE = "gatewright_cocotb", "1ns/1ps"
 OPEN_PORTS = ".open-ports"  # among a testbench's data, it says that nothing has stated the design's ports
+LISTED = "(a folder)"  # among the signals that tests wrote, it says that they looked for files that they were not given
 
 
 class PythonTests(Record, frozen=True):
@@ -23,12 +24,14 @@ class PythonTests(Record, frozen=True):
     folder: str  # a design that was not handed this name cannot guess it
     files: dict[str, bytes]
     private: frozenset[Path]
+    has_shared: bool  # whether `--data` gave them files
 
     def data(self, root: str, instance: str | None, test: Test) -> dict[str, bytes]:
         """All that a simulation's folder needs for one run. The tests are given `instance` of `root`, or `root`."""
         given = {
             "modules": self.modules,
-            "folders": [self.folder],
+            "folder": self.folder,
+            "listed": None if self.has_shared else LISTED,
             "instance": instance,
             "only": test.only or "",
             "env": test.env,
@@ -36,7 +39,7 @@ class PythonTests(Record, frozen=True):
         }
         return self.files | {
             f"{cocotb_vpi.ENTRY}.py": render("checks/templates/cocotb_entry.py.j2", given=given).encode(),
-            cocotb_vpi.LAUNCH: f"{root} {cocotb.version()}".encode(),
+            cocotb_vpi.LAUNCH: f"{root} {cocotb.version()} {cocotb_vpi.fingerprint()}".encode(),
         }
 
 
@@ -78,7 +81,7 @@ def gather_tests(sources: Sequence[Source], folders: Sequence[Path], shared: Seq
         raise InputError(f"{sources[0].name}: these tests check nothing: they hold no assert and no raise")
     folder, own = digest(files), under_own_names(shared, reach.search)
     inside = {f"{folder}/{name}": content for name, content in (own | data | files).items()}
-    return PythonTests(modules, folder, own | data | inside, frozenset(private))
+    return PythonTests(modules, folder, own | data | inside, frozenset(private), bool(shared))
 
 
 def _parsed(source: Source) -> ast.Module:

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator, Mapping
 from pathlib import Path
 
-from gatewright.checks.python_tests.gather import OPEN_PORTS, ROOT
+from gatewright.checks.python_tests.gather import LISTED, OPEN_PORTS, ROOT
 from gatewright.checks.verdict import EXCERPT_LINES, Verdict
 from gatewright.core.evidence import Cause, Evidence, Status
 from gatewright.hdl.interface import interface
@@ -27,12 +27,16 @@ def read_results(
         return Verdict(Status.FAIL, f"{failed[1]} failed, and then the simulation {done.limit}", Cause.MISMATCH), ()
     if done.limit:
         return Verdict(Status.UNKNOWN, f"the simulation {done.limit}", Cause.LIMIT), ()
+    written = path.read_text(errors="replace") if (path := folder / cocotb_vpi.WRITTEN).is_file() else ""
+    if LISTED in written.splitlines():  # a loop over no files would pass any design
+        advice = "but see only the files that a string names; give the others with --data"
+        return Verdict(Status.ERROR, f"the cocotb tests list a folder, {advice}"), ()
     for status in (Status.ERROR, Status.FAIL):
         if first := next((each for each in cases if each.status is status), None):
             return Verdict(status, f"{first.name}: {first.summary}", first.cause), cases
     if not cases or done.code:
         return _without_results(done), ()
-    if objection := _misdirected(folder, design, wired, data):
+    if objection := _misdirected(written, design, wired, data):
         return objection, ()
     if skipped := [str(each.name) for each in cases if each.status is not Status.PASS]:
         summary = f"{len(skipped)} of {len(cases)} cocotb tests were skipped, such as {skipped[0]}"
@@ -79,12 +83,11 @@ def _without_results(done: Completed) -> Verdict:
     return Verdict(Status.UNKNOWN, "the simulation ended before cocotb gave its results", Cause.LIMIT, last)
 
 
-def _misdirected(folder: Path, design: str, wired: Wiring, data: Mapping[str, bytes]) -> Verdict | None:
+def _misdirected(written: str, design: str, wired: Wiring, data: Mapping[str, bytes]) -> Verdict | None:
     """Tests often read back what they wrote, so a design that could change that would choose its own questions."""
-    path, use = folder / cocotb_vpi.WRITTEN, wired.uses[0]
+    use = wired.uses[0]
     found = interface(design, use.module, use.parameters)
     directions = {port.name: port.direction for port in found.ports} if found else {}
-    written = path.read_text(errors="replace") if path.is_file() else ""
     for name in re.findall(rf"^{ROOT}\.[^.\n]+\.\\?([^.\[\s]+)", written, re.MULTILINE):
         if directions.get(name) == "output":
             return Verdict(
