@@ -1,5 +1,7 @@
 """One run of a design under its testbench on the user's own simulator."""
 
+import re
+
 from pyslang.ast import EvalContext, ExpressionKind
 
 from gatewright.checks.admit import admit
@@ -7,6 +9,7 @@ from gatewright.checks.harness import MONITOR, assemble
 from gatewright.checks.netlist import elaborate
 from gatewright.checks.trial import Bench, NotBuiltError, Trial, read_trial
 from gatewright.checks.verdict import Verdict
+from gatewright.core.errors import InfrastructureError
 from gatewright.core.evidence import Cause, Limits, Status
 from gatewright.core.record import replace
 from gatewright.core.templates import render
@@ -17,6 +20,9 @@ from gatewright.tools import icarus, site
 from gatewright.tools.process import scratch
 
 _READERS = ("$readmemh", "$readmemb")
+# How simulators open a message of their own about an error, unlike a count such as "Errors: 0" or a quoted source line.
+_ALARM = re.compile(r"^[# ]*(?:(?:\*\* |%)?(?i:error|fatal)[:-](?! *0\b)|\w+: \*[EF],|\S+, \d+: .* failed at ).*", re.M)
+_SIGNALLED = 128  # a shell adds this to the number of the signal that ended its program
 
 
 def on_site(bench: Bench, limits: Limits) -> Trial:
@@ -26,16 +32,27 @@ def on_site(bench: Bench, limits: Limits) -> Trial:
     _require_own_data(bench)
     text = assemble(bench.design, bench.oracle, bench.rules.failure_signal, one_top=True)
     with scratch({**bench.data, site.FILE: render("checks/templates/announce.sv.j2", probe=MONITOR) + text}) as folder:
-        done = site.simulate(bench.command, folder, MONITOR, icarus.plusargs_in(folder), limits)
-        _, begun, output = done.output.partition(f"{MONITOR} begins\n")
+        plusargs = icarus.plusargs_in(folder)
+        done = site.simulate(bench.command, folder, MONITOR, [*plusargs, MONITOR] if plusargs else [], limits)
+        outside, begun, output = done.output.partition(f"{MONITOR} begins ")
         if not begun and done.limit:
             return Trial(Verdict(Status.UNKNOWN, f"the simulator {done.limit}", Cause.LIMIT), log=done.output)
         if not begun:
             raise NotBuiltError(done.output.replace(MONITOR, "TOP"))
+        heard, _, output = output.partition("\n")
+        if plusargs and heard.strip() != "1":
+            raise InfrastructureError('your simulator was not given the plusargs; pass them on, as "$@" does')
         # What a simulator says of itself as it ends, such as "Errors: 0", is no verdict of the testbench's.
         if (state := output.find(f"{MONITOR} state ")) >= 0 and "final" not in words(bench.oracle):
-            output = output[: output.find("\n", state) + 1]
-        return read_trial(replace(done, output=output), folder, bench, wired)
+            end = output.find("\n", state) + 1
+            output, outside = output[:end], f"{outside}\n{output[end:]}"
+        code = _SIGNALLED - done.code if done.code > _SIGNALLED else done.code
+        trial = read_trial(replace(done, output=output, code=code), folder, bench, wired)
+    # An assertion may fail as the run ends, and an unbuffered stderr overtakes the run's first line.
+    if (alarm := _ALARM.search(outside)) and (trial.verdict.otherwise or trial.verdict).status is Status.PASS:
+        summary = f"the testbench passes, but your simulator says: {alarm[0].lstrip('# ')[:500]}"
+        return replace(trial, verdict=Verdict(Status.UNKNOWN, summary, Cause.UNREADABLE))
+    return trial
 
 
 def _require_own_data(bench: Bench) -> None:

@@ -69,3 +69,18 @@ def test_verilator_serves_as_a_site_s_simulator(acc, write):
     result = gatewright.check("acc.sv", testbench="tb.sv", simulator="command:sh site.sh", plusargs="+steps=7")
     with open(result.evidence[1].artifacts["simulation.log"]) as log:  # noqa: PTH123
         assert (result.status, log.read().count("drew")) == ("pass", 7)
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "status", "said"),
+    [
+        ('"$@"', "", "infrastructure_error", "not given the plusargs"),
+        ('echo "All', 'echo "# ** Error: Assertion error."; echo "All', "unknown", "Assertion error"),
+        ('echo "Comp', 'echo "sim: *E,ASRTST a has failed" >&2; echo "Comp', "unknown", "has failed"),
+        ('echo "All', 'exit 139; echo "All', "unknown", "crashed"),
+    ],
+)
+def test_a_run_that_went_amiss_decides_nothing(acc, simulator, tmp_path, old, new, status, said):
+    (script := tmp_path / "site.sh").write_text(script.read_text().replace(old, new))
+    result = gatewright.check("acc.sv", testbench="tb.sv", simulator=simulator, plusargs="+steps=5")
+    assert (result.status, said in result.summary) == (status, True)
