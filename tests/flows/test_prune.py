@@ -33,6 +33,12 @@ def test_old_runs_go_with_their_files_and_evidence_and_the_file_shrinks(cli):
     assert Path(".gatewright/ledger.sqlite").stat().st_size < before - 190_000
 
 
+def test_a_delivered_design_stays(write):
+    text = "module m (input a, output y); assign y = a; endmodule"
+    fixed = gatewright.fix(write("m.sv", text), reference="m.sv", model="none")
+    assert gatewright.prune(keep=0).removed == (fixed.run,) and Path(fixed.design).read_text() == text
+
+
 def test_a_folder_that_the_user_chose_stays():
     finished("a", out="mine")
     assert len(gatewright.prune(keep=0).removed) == 1

@@ -21,7 +21,7 @@ class PruneResult(Result, frozen=True, kw_only=True):
 def prune(*, keep: int = 20, older_than: float = 0, dry_run: bool = False, **options: Unpack[Options]) -> PruneResult:
     """Spare the newest `keep` runs, those younger than `older_than` days, and those under way.
 
-    A folder that was chosen with `--out` is the user's, and stays.
+    A folder stays if it was chosen with `--out`, or holds a delivered design or testbench, which may be the only copy.
     """
     settings = load_settings(options)
     home = Path(settings.home)
@@ -42,12 +42,16 @@ def prune(*, keep: int = 20, older_than: float = 0, dry_run: bool = False, **opt
                 status=Status.PASS, summary=f"{'would remove' if old else 'removed'} {share}", removed=old
             )
         for folder in (home / "runs").glob("*"):  # first, so that a full disk has room for the ledger's journal
-            if folder.name in old:
+            if folder.name in old and not _has_delivered(ledger, folder.name):
                 shutil.rmtree(folder, ignore_errors=True)
         ledger.forget(old)
     freed = max(0, before - _size(home))
     summary = f"removed {share}, which freed {freed / 1e6:.1f} MB"
     return PruneResult(status=Status.PASS, summary=summary, removed=old, freed=freed)
+
+
+def _has_delivered(ledger: Ledger, run: str) -> bool:
+    return any(each.get("design") or each.get("testbench") for each in ledger.events(run, "result", dict[str, object]))
 
 
 def _days_since(started: str) -> float:
