@@ -33,6 +33,7 @@ _FAULTS = {
 }
 _COPIES = ("$buf", "$pos", "$not", "$logic_not")
 _BITWISE = ("$buf", "$pos", "$not", "$and", "$or", "$xor", "$xnor", "$mux", "$pmux", "$bwmux")
+_MIXING = ("$xor", "$xnor", "$add", "$sub", "$mul", "$eq", "$ne", "$lt", "$le", "$gt", "$ge", "$reduce_xor")
 _ARTIFACT = "clocking.json"
 
 
@@ -209,8 +210,17 @@ class _Domains:
         return guarded
 
     def _waits(self, sink: _Store, source: _Store, guarded: set[Net]) -> bool:
-        steers = source.output in self._support(sink.controls)
-        return not steers and not guarded.isdisjoint((*sink.data, *sink.controls))
+        """A guard enables the sink, or selects on each path to it. In a sum, say, it holds nothing back."""
+        if source.output in self._support(sink.controls):
+            return False
+        seen, todo = set[Net](), list(sink.data) if guarded.isdisjoint(sink.controls) else []
+        while todo:
+            if (net := todo.pop()) not in seen:
+                seen.add(net)
+                reads = self._reads(net)
+                if guarded.isdisjoint(reads) or self._graph.drivers[net].type in (*_MIXING, *_COPIES):
+                    todo += reads
+        return source.output not in seen
 
     def _takes_directly(self, sink: _Store, net: Net) -> bool:
         if "Q" not in sink.cell.connections or self._origin(sink.data[0]) != net:

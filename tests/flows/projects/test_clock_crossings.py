@@ -37,3 +37,24 @@ def test_a_pointer_may_cross_in_gray_code_however_that_is_written(write, code, a
     )
     [crossings] = [each for each in gatewright.check(design, reference=design).evidence if each.stage == "crossings"]
     assert len(crossings.diagnostics) == alarms
+
+
+@pytest.mark.parametrize(
+    ("taken", "alarms"),
+    [
+        ("if (go) y <= x;", 0),
+        ("y <= go ? x : 4'd5 + y;", 0),
+        ("y <= x & {4{go}};", 0),
+        ("y <= x + go;", 1),
+        ("y <= x ^ go;", 1),
+    ],
+)
+def test_a_synchronised_signal_guards_only_the_data_that_it_holds_back(write, taken, alarms):
+    design = write(
+        "d.v",
+        f"""module m(input a, b, input [4:0] d, output reg [3:0] y); reg [3:0] x; reg sent, met, go;
+        always @(posedge a) {{sent, x}} <= d;
+        always @(posedge b) begin {{go, met}} <= {{met, sent}}; {taken} end endmodule""",
+    )
+    [crossings] = [each for each in gatewright.check(design, reference=design).evidence if each.stage == "crossings"]
+    assert len(crossings.diagnostics) == alarms
