@@ -20,18 +20,22 @@ def has_only_register_delays(design: Elaboration) -> bool:
 
     All assignments to one register must wait alike: a later one would lose to an earlier one that waits longer.
     """
-    short, waits = set(), defaultdict(set)
+    short, waits = dict[tuple[int, int], bool](), defaultdict(set)
     for instance in design.instances:
         for block in members(instance.body, SymbolKind.ProceduralBlock):
             for assignment in find(block.body, ExpressionKind.Assignment) if _is_clocked(block) else ():
                 wait = _nanoseconds(assignment, instance)
                 for register in targets(assignment.left):
                     waits[register].add(wait)
-                if wait and wait <= 1:
-                    short.add(span(assignment.timingControl))
-    return all(span(node) in short for node in find(design.syntax, *DELAYS)) and all(
-        len(w) == 1 for w in waits.values()
-    )
+                if assignment.timingControl:  # a parameter can make it another delay in each instance
+                    place = span(assignment.timingControl)
+                    short[place] = short.get(place, True) and 0 < (wait or 0) <= 1
+    for task in find(design.root, SymbolKind.Subroutine):  # a delay in one is never short
+        for assignment in find(task, ExpressionKind.Assignment):
+            for register in targets(assignment.left):
+                waits[register].add(0)
+    alike = all(len(each) == 1 for each in waits.values())
+    return alike and all(short.get(span(node)) for node in find(design.syntax, *DELAYS))
 
 
 def endings(text: str) -> dict[tuple[str, ...], int]:

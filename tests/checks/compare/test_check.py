@@ -299,6 +299,25 @@ UNPROVED = {
         FLOP,
         "delay",
     ),
+    "delay that beats an assignment in a task": (
+        CLOCKED,
+        f"task t; y <= a; endtask always @(posedge clk) begin if {RARE} y <= #1 b; t; end",
+        FLOP,
+        "delay",
+    ),
+    "delay that is short in only one copy": (
+        CLOCKED,
+        f"for (genvar i = 0; i < 2; i++) begin : g reg m = 0; always @(posedge clk) m <= #(1 + 40 * i) {RARE}; end "
+        "assign y = g[1].m;",
+        f"initial y = 0; always @(posedge clk) y <= {RARE};",
+        "delay",
+    ),
+    "negative delay": (
+        CLOCKED,
+        f"initial y = 0; always @(posedge clk) y <= #(-1) {RARE};",
+        f"initial y = 0; always @(posedge clk) y <= {RARE};",
+        "delay",
+    ),
     "delay before a latch": (
         CLOCKED,
         f"reg m; always @(posedge clk) m <= #1 {RARE}; always_latch if (b) y = m;",
