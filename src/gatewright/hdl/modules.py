@@ -17,11 +17,17 @@ from gatewright.hdl.rewrite import Edit
 from gatewright.hdl.splice import splice
 
 _TESTS = ("`ifdef", "`ifndef", "`elsif")
-_DIRECTIVES = (*_TESTS, "`define", "`undef", "`include", "`pragma", "`line", "`timescale", "`default_nettype")
+_LASTING = ("`define", "`undef", "`include", "`pragma", "`line", "`timescale", "`default_nettype")  # past `endmodule`
+_CHECKS = ("assert", "assume", "cover", "$error", "$fatal", "$finish", "$stop")
+_HINTS = ("unique", "unique0", "priority")
+_LINE = re.compile(r"(?:.*\\\r?\n)*.*")  # with its continuations
 _PURE = frozenset(
     "$bits $clog2 $countones $high $left $low $onehot $onehot0 $right $signed $size $unsigned".split()  # noqa: SIM905
 )
-_PRAGMA = re.compile(r"(?://|/\*)\s*((?:synopsys|synthesis|pragma|cadence|xilinx|altera)\s+\w+_\w+|synthesis\s+keep)")
+_PRAGMA = re.compile(
+    r"(?://|/\*)\s*((?:synopsys|synthesis|pragma|cadence|xilinx|altera)\s+"
+    r"(?:\w+_\w+|keep|preserve|noprune|maxfan|\w+style|attribute))\b"
+)
 
 
 def modules_in(text: str) -> dict[str, str]:
@@ -44,7 +50,7 @@ def with_modules(sources: Sequence[Source], modules: Mapping[str, str], home: st
         if all(new[name] == old[name] for name in spans) and not (added and home in spans):
             return source
         edits = (
-            Edit(_with_heading(source.text, start), end, "")
+            Edit(_with_heading(source.text, start, spans), end, "")
             if name in unused
             else Edit(start, end, new[name] + added * (name == home))
             for name, (start, end) in spans.items()
@@ -60,9 +66,9 @@ def tested_macros(text: str) -> list[str]:
 
 def beyond_logic(old: str, new: str) -> Iterator[str]:
     """What a rewrite says to other tools, or no longer says, that no proof of its logic would cover."""
-    for find in (_directives, _calls, _attributes, _pragmas):
+    for find in (_tests, _directives, _calls, _attributes, _pragmas, _promises):
         yield from (f"it adds {each}" for each in find(new) - find(old))
-    for find in (_attributes, _pragmas):
+    for find in (_directives, _checks, _attributes, _pragmas, _outside_macros):
         yield from (f"it drops {each}" for each in find(old) - find(new) if not each.endswith("_case"))
 
 
@@ -89,13 +95,38 @@ def used_by(modules: Mapping[str, str], *tops: str) -> set[str]:
     return set(found)
 
 
-def _with_heading(text: str, start: int) -> int:
-    """Where the comments above a module begin."""
-    return max((token.end for token in tokens(text) if token.end <= start and token.text == "endmodule"), default=start)
+def _with_heading(text: str, start: int, spans: Mapping[str, tuple[int, int]]) -> int:
+    """Where the comments above a module begin, if nothing else parts it from the module before."""
+    before = max((token.end for token in tokens(text) if token.end <= start), default=start)
+    return before if any(before == end for _, end in spans.values()) else start
+
+
+def _tests(text: str) -> Counter[str]:
+    return Counter(f"{first.text} {then.text}" for first, then in pairwise(tokens(text)) if first.text in _TESTS)
 
 
 def _directives(text: str) -> Counter[str]:
-    return Counter(f"{first.text} {then.text}" for first, then in pairwise(tokens(text)) if first.text in _DIRECTIVES)
+    lines = (line[0] for each in tokens(text) if each.text in _LASTING and (line := _LINE.match(text, each.start)))
+    return Counter(" ".join(each.text for each in tokens(line)) for line in lines)
+
+
+def _outside_macros(text: str) -> Counter[str]:
+    """Those that get their values from a header or the command line, where another build may give others."""
+    own = {f"`{name.text}" for first, name in pairwise(tokens(text)) if first.text == "`define"}
+    used = (each.text for each in tokens(text) if each.text.startswith("`"))
+    directives = (*_TESTS, *_LASTING, "`else", "`endif")
+    return Counter({f"every use of {each}": 1 for each in used if each not in own and each not in directives})
+
+
+def _promises(text: str) -> Counter[str]:
+    """Other synthesisers build on these, but Yosys reads them only before a `case`, so no proof would test them."""
+    return Counter(
+        f"'{hint.text} if'" for hint, then in pairwise(tokens(text)) if hint.text in _HINTS and then.text == "if"
+    )
+
+
+def _checks(text: str) -> Counter[str]:
+    return Counter(f"a check ({each.text})" for each in tokens(text) if each.text in _CHECKS)
 
 
 def _calls(text: str) -> Counter[str]:
