@@ -36,6 +36,12 @@ OPTIONAL = GATE.replace("  assign", "  wire t = a & b;\n`ifdef FAST\n  assign y 
 MODAL = (
     'module m #(parameter MODE = "AND") (input a, b, output y);\n  assign y = MODE == "XOR" ? a ^ b : a & b;\nendmodule'
 )
+ENUMERATED = "package p; typedef enum {AND, XOR} op_t; endpackage\n" + MODAL.replace(
+    'MODE = "AND"', "p::op_t MODE = p::AND"
+).replace('"XOR"', "p::XOR")
+PRODUCT = "module m(input [15:0] a, b, output [31:0] y);\n  assign y = a * b;\nendmodule\n"
+SPLIT = PRODUCT.replace("a * b", "a * b[7:0] + (a[7:0] * b[15:8] << 8) + (a[15:8] * b[15:8] << 16)")
+SUM = "module m #(parameter W = 2) (input [W-1:0] a, output y);\n  assign y = ^a;\nendmodule\n"
 
 
 def changed(text, *pairs):
@@ -53,6 +59,9 @@ def changed(text, *pairs):
         (COUNTER, changed(SAME, "input clk, input rst", "input rst, input clk"), "order or signedness"),
         (COUNTER, changed(SAME, "] n;", "] n = 0;"), "initial value"),
         (MODAL, changed(MODAL, 'MODE == "XOR" ? a ^ b : ', ""), 'MODE="XOR"'),
+        (ENUMERATED, changed(ENUMERATED, "MODE == p::XOR ? a ^ b : ", ""), "MODE=p::XOR"),
+        (changed(SUM, "^a", "W == 7 ? |a : ^a"), SUM, "(with W=7)"),
+        (SUM, changed(SUM, "^a", "W <= 8 ? ^a : ^a[W-1:1]"), "(with W=9)"),
         (GATE, changed(GATE, "a & b | a & c", "a ? b | c : 1'bx"), "is x but should be 0"),
         (
             GATE,
@@ -93,6 +102,45 @@ def test_logic_beside_a_crossing_may_change(offer):
     assert result.diff
 
 
+def test_a_module_is_proved_with_the_enumerated_value_that_its_instance_is_given(offer):
+    above = "\nmodule top(input a, b, output y);\n  m #(p::XOR) u(a, b, y);\nendmodule\n"
+    result, _ = offer(ENUMERATED + above, changed(ENUMERATED, "a ^ b", "b ^ a"), flatter=True, module="m")
+    assert result.evidence[-1].summary.endswith("also with the default parameters")
+
+
+def test_a_macro_that_the_named_module_defines_may_not_change_another(offer):
+    inner = changed(GATE, "  assign", "`define K 1\n`ifdef OLD\n`define K 0\n`endif\n  assign")
+    above = "module top(input a, b, c, output y, z);\n  m u(a, b, c, y);\n  assign z = a & `K;\nendmodule\n"
+    rewrite = changed(inner, "`ifdef OLD\n", "", "`endif\n", "")
+    result, (step,) = offer(inner + above, rewrite, flatter=True, module="m")
+    assert (result.diff, step.summary.endswith("it also changes the module 'top'")) == (None, True)
+
+
+def test_a_rewrite_cannot_put_its_own_module_in_place_of_a_librarys(offer, write):
+    add = "module add(input [3:0] a, b, output [3:0] y);\n  assign y = a + b;\nendmodule\n"
+    step = "module step(input [3:0] a, output [3:0] y);\n  add u(a, 4'd1, y);\nendmodule\n"
+    top = "module top(input [3:0] a, b, output [3:0] y, z);\n  step u(a, y);\n  add v(a, b, z);\nendmodule\n"
+    rewrite = changed(step, "add u", "add w") + changed(add, "a + b", "a + 1")
+    result, _ = offer(step + top, rewrite, module="step", libraries=[write("add.sv", add)])
+    assert (result.status, result.diff) == ("pass", None)
+
+
+@pytest.mark.parametrize(("first", "then"), [("5000", "null"), ("5000", '"n/a"'), ("5000", "true"), ("null", "1")])
+def test_an_evaluators_figure_is_never_compared_with_ours(offer, script, first, then):
+    printed = (f"""echo '{{"area": {area}, "power": 1}}'""" for area in (first, then))
+    evaluator = script("flow", '#!/bin/sh\ncmp -s "$1" "$3" && {} || {}'.format(*printed))
+    result, (step,) = offer(GATE, FACTORED, goal="area", evaluator=evaluator)
+    assert (result.diff, step.status, "did not give 'area'" in step.summary) == (None, "unknown", True)
+
+
+def test_an_evaluator_stands_in_for_a_proof_out_of_reach_but_never_for_a_difference(offer, script):
+    says = """#!/bin/sh\ncmp -s "$1" "$3"; echo "{\\"area\\": $((2 - $?)), \\"equivalent\\": true}"\n"""
+    options = {"goal": "area", "evaluator": script("yes", says), "proof_timeout": 0.2}
+    result, steps = offer(PRODUCT, changed(SPLIT, "<< 16", "<< 17"), SPLIT, **options)
+    assert ([step.status for step in steps], Path(result.design).read_text()) == (["fail", "pass"], SPLIT)
+    assert "proved equivalent by the evaluator" in result.summary
+
+
 def test_a_black_box_does_not_count_as_free(offer):
     boxed = changed(GATE, "assign y = a & b | a & c;", "box u(a, b, c, y);")
     result, (step,) = offer(GATE, f"{boxed}module box(input a, b, c, output y);\nendmodule")
@@ -122,10 +170,8 @@ def test_values_at_which_the_original_reads_outside_its_memory_are_left_out(offe
 
 
 def test_with_no_proof_the_original_is_kept_and_the_rewrite_is_offered(offer):
-    product = "module m(input [15:0] a, b, output [31:0] y);\n  assign y = a * b;\nendmodule\n"
-    split = changed(product, "a * b", "a * b[7:0] + (a[7:0] * b[15:8] << 8) + (a[15:8] * b[15:8] << 16)")
-    result, _ = offer(product, split, flatter=True, proof_timeout=0.2)
-    assert (Path(result.design).read_text(), Path(result.unproved).read_text()) == (product, split)
+    result, _ = offer(PRODUCT, SPLIT, flatter=True, proof_timeout=0.2)
+    assert (Path(result.design).read_text(), Path(result.unproved).read_text()) == (PRODUCT, SPLIT)
     assert "unproved" in result.summary
 
 

@@ -74,6 +74,13 @@ def test_nothing_is_delivered_beyond_a_limit(offer):
     assert (result.status, result.design, Path(result.attempt).read_text()) == ("fail", None, ONE_ADDER)
 
 
+def test_a_smaller_rewrite_that_breaks_a_limit_is_refused_and_the_model_is_told_so(offer, write):
+    most = synthesis_figures(write("a.sv", TWO_ADDERS)).size.delay
+    result, steps = offer(TWO_ADDERS, ONE_ADDER, TWO_ADDERS, goal="area", max_delay=most)
+    assert (result.status, result.diff) == ("pass", None)
+    assert all("does not meet --max-delay" in each for each in (steps[0].summary, Path("prompts/1").read_text()))
+
+
 def test_only_the_named_module_changes(offer, write):
     files = [write("top.sv", ABOVE), write("pick.sv", TWO_ADDERS)]
     result, _ = offer(files, ABOVE.replace("pick u", "pick other") + ONE_ADDER, module="pick", goal="area")
@@ -137,6 +144,15 @@ def test_fpga_counts_show_a_multiplier_as_a_dsp_block(write):
     assert (figures["dsps"], figures["multipliers"], figures["multiplier_bits"]) == (1, 1, 32)
 
 
+def test_xilinx_counts_tables_registers_and_dsp_blocks(write):
+    text = """module m(input clk, input [7:0] a, b, output [15:0] p, output reg [2:0] y);
+      assign p = a * b;
+      always @(posedge clk) y <= a[2:0] ^ b[2:0];
+    endmodule"""
+    figures = synthesis_figures(write("m.sv", text), fpga="xilinx").size.figures
+    assert [figures[name] for name in ("luts", "fpga_registers", "dsps", "rams")] == [3, 3, 1, 0]
+
+
 @pytest.mark.parametrize(
     ("options", "message"),
     [
@@ -146,6 +162,7 @@ def test_fpga_counts_show_a_multiplier_as_a_dsp_block(write):
         ({"liberty": "a.sv"}, "a.sv: this is not a whole Liberty file"),
         ({"module": "other"}, "declare pick"),
         ({"evaluator": "no-such-program"}, "no program"),
+        ({"evaluator": """sh -c 'echo "{\\"area\\": 1, \\"equivalent\\": 0}"'"""}, "only be true or false"),
         ({"evaluator": "echo"}, "does not end with a JSON object"),
     ],
 )

@@ -21,7 +21,7 @@ from gatewright.models.child import process_group
 from gatewright.models.choice import redact
 from gatewright.tools.process import scratch
 
-STAGE = "evaluator"
+EVALUATOR = "evaluator"  # as a stage, and as the engine of a proof
 EQUIVALENT = "equivalent"  # as a figure, 1 or 0
 
 _TAIL = 1 << 20
@@ -54,7 +54,7 @@ def run_evaluator(run: Run, design: Code, original: Code, top: str, parameters: 
                 argv, stdin=subprocess.DEVNULL, stdout=output, stderr=errors, process_group=group, timeout=seconds
             )
         except subprocess.TimeoutExpired:
-            return Evidence(STAGE, Status.UNKNOWN, "the evaluator ran out of time (--tool-timeout)", Cause.LIMIT)
+            return Evidence(EVALUATOR, Status.UNKNOWN, "the evaluator ran out of time (--tool-timeout)", Cause.LIMIT)
         except OSError as error:
             raise InputError(f"--evaluator: could not start {argv[0]}: {error.strerror}") from None
         for file in (output, errors):
@@ -62,11 +62,12 @@ def run_evaluator(run: Run, design: Code, original: Code, top: str, parameters: 
         printed, complaint = (file.read().decode(errors="replace").strip() for file in (output, errors))
     if done.returncode:
         last = redact((complaint or printed).rpartition("\n")[2])[:300]
-        return Evidence(STAGE, Status.UNKNOWN, f"the evaluator exited with status {done.returncode}: {last}")
+        return Evidence(EVALUATOR, Status.UNKNOWN, f"the evaluator exited with status {done.returncode}: {last}")
     if not (figures := _figures(printed)):
-        return Evidence(STAGE, Status.UNKNOWN, "the evaluator's output does not end with a JSON object of figures")
+        wanted = f"a JSON object of figures, in which '{EQUIVALENT}' may only be true or false"
+        return Evidence(EVALUATOR, Status.UNKNOWN, f"the evaluator's output does not end with {wanted}")
     said = ", ".join(f"{name} {each.value:g} {each.unit}".rstrip() for name, each in figures.items())
-    return Evidence(STAGE, Status.PASS, said, figures=figures)
+    return Evidence(EVALUATOR, Status.PASS, said, figures=figures)
 
 
 def _figures(printed: str) -> dict[str, Figure]:
@@ -74,9 +75,9 @@ def _figures(printed: str) -> dict[str, Figure]:
     with suppress(msgspec.DecodeError):
         found = msgspec.json.decode(printed[printed.rfind("\n{") + 1 :], type=dict[str, object])
         units = msgspec.convert(found.get("units", {}), dict[str, str])
-        return {
-            name: Figure(float(value), units.get(name, ""))
-            for name, value in found.items()
-            if isinstance(value, bool if name == EQUIVALENT else int | float) and 0 <= value < math.inf
-        }
+        verdict = msgspec.convert(found.pop(EQUIVALENT, None), bool | None)  # a 0 or a "no" must not go unheard
+        numbers = {name: each for name, each in found.items() if isinstance(each, int | float)}
+        usable = {name: each for name, each in numbers.items() if type(each) is not bool and 0 <= each < math.inf}
+        usable |= {} if verdict is None else {EQUIVALENT: verdict}
+        return {name: Figure(float(each), units.get(name, "")) for name, each in usable.items()}
     return {}

@@ -1,6 +1,7 @@
 """Whether a rewrite may take the original's place. It is always held to the original, never to another rewrite."""
 
 from collections.abc import Iterable, Iterator
+from itertools import chain
 from typing import NamedTuple
 
 from gatewright.checks.compare.check import AGREEING, Compare
@@ -16,10 +17,10 @@ from gatewright.core.record import digest, replace
 from gatewright.core.source import Code
 from gatewright.flows.assess import Assessor
 from gatewright.flows.optimize import structure
-from gatewright.flows.optimize.external import EQUIVALENT, run_evaluator
-from gatewright.hdl.interface import describe, interface, interface_of
+from gatewright.flows.optimize.external import EQUIVALENT, EVALUATOR, run_evaluator
+from gatewright.hdl.interface import describe, interface
 from gatewright.hdl.modules import beyond_logic, tested_macros
-from gatewright.hdl.neighbours import neighbours
+from gatewright.hdl.neighbours import Neighbourhood, overrides
 from gatewright.hdl.unit import DESIGN, REFERENCE, SourceError, Unit, locate
 
 _GLANCE = 1.5  # seconds for each further proof, once one is out of reach and only a difference can matter
@@ -64,14 +65,20 @@ class Gate:
 
     @cached_property
     def cases(self) -> list[_Case]:
-        """The sets in use first. Of sets that come to the same values, one is enough."""
-        text = self.unit.code.text
-        guesses = [{}, *neighbours(text, self.target, self._used[0], self._works)]
-        cases: dict[str, _Case] = {}
-        for case in (*map(_Case, self._used), *(_Case(each, guessed=True) for each in guesses)):
-            if not case.guessed or not self._has_new_errors(text, case.parameters):
-                found = interface(text, self.target, case.parameters)
-                cases.setdefault(digest(found and found.parameters), case)
+        """The sets in use first."""
+        guesses = [{}, *self._near.nearest(), *self._near.named_in(self.unit.code.text)]
+        return self._with_guesses(map(_Case, self._used), guesses)
+
+    @cached_property
+    def _near(self) -> Neighbourhood:
+        return Neighbourhood(self.unit.code.text, self.target, self._used[0], self._works)
+
+    def _with_guesses(self, known: Iterable[_Case], guesses: Iterable[Parameters]) -> list[_Case]:
+        """Of sets that come to the same values, one is enough."""
+        text, cases = self.unit.code.text, dict[str, _Case]()
+        for case in (*known, *(_Case(each, guessed=True) for each in guesses if not self._has_new_errors(text, each))):
+            found = interface(text, self.target, case.parameters)
+            cases.setdefault(digest(found and found.parameters), case)
         return list(cases.values())
 
     @cached_property
@@ -81,7 +88,9 @@ class Gate:
     def keeps_form(self, candidate: Candidate, design: Code) -> Evidence:
         """All that needs no proof."""
         pairs = zip(self._original.sources, candidate.sources, strict=True)
-        if said := next((each for old, new in pairs for each in beyond_logic(old.text, new.text)), None):
+        outside = structure.other_changes(self.unit.code.text, design.text, self.target)
+        added = (each for old, new in pairs for each in beyond_logic(old.text, new.text))
+        if said := next(chain(added, outside if self.target != self._top else ()), None):
             return Evidence("structure", Status.FAIL, said, Cause.TAMPERING)
         for case in self.cases:
             old, new = (interface(code.text, self.target, case.parameters) for code in (self.unit.code, design))
@@ -102,7 +111,8 @@ class Gate:
         """It passes only on a proof for every case."""
         changed = (old.text for old, new in zip(self._original.sources, candidate.sources, strict=True) if old != new)
         macros = dict.fromkeys(macro for text in changed for macro in tested_macros(text))
-        cases = [*self.cases, *(_Case(self._used[0], macro, guessed=True) for macro in macros)]
+        cases = self._with_guesses(self.cases, self._near.named_in(self.load(candidate).code.text))
+        cases += (_Case(self._used[0], macro, guessed=True) for macro in macros)
         limits, proved, doubt = self._checker.run.settings.limits, list[tuple[_Case, Evidence]](), None
         for case in cases:
             for found in self._compare(candidate, case, limits):
@@ -115,7 +125,8 @@ class Gate:
         if doubt:
             return doubt
         (_, first), others = proved[0], list(dict.fromkeys(str(case) for case, _ in proved))[1:]
-        return replace(first, summary=first.summary + f"; also {', '.join(others)}" * bool(others))
+        engine = EVALUATOR if any(found.engine == EVALUATOR for _, found in proved) else first.engine
+        return replace(first, summary=first.summary + f"; also {', '.join(others)}" * bool(others), engine=engine)
 
     def may_differ(self, candidate: Candidate) -> bool:
         """Whether tests may stand in for the proof: not for a crossing, nor if the first case is proved."""
@@ -169,7 +180,7 @@ class Gate:
         scope = f"with {describe(check.parameters)}"
         if not equivalent.value:
             return Evidence("compare", Status.FAIL, f"the evaluator finds a difference {scope}", Cause.MISMATCH)
-        proved = Evidence("compare", Status.PASS, f"proved equivalent by the evaluator {scope}", engine="evaluator")
+        proved = Evidence("compare", Status.PASS, f"proved equivalent by the evaluator {scope}", engine=EVALUATOR)
         return proved if lacks_time else found
 
     def _works(self, parameters: Parameters) -> bool:
@@ -191,9 +202,7 @@ class Gate:
     def _instances(self) -> Iterator[Parameters]:
         for parameters in self.top_sets:
             design = elaborate(self.unit.code.text, self._top, parameters)
-            yield from (
-                interface_of(each).overrides for each in design.instances if each.definition.name == self.target
-            )
+            yield from (overrides(each) for each in design.instances if each.definition.name == self.target)
 
 
 def _distinct(sets: Iterable[Parameters]) -> list[Parameters]:

@@ -35,6 +35,10 @@ class Goal(Record, frozen=True):
     def broken(self, figures: Figures) -> list[str]:
         return [name for name, most in self.limits.items() if figures[name] > most]
 
+    def overrun(self, figures: Figures) -> str:
+        """The limits that are broken, as options."""
+        return " and ".join(f"--max-{name} {self.limits[name]:g}" for name in self.broken(figures))
+
     def score(self, figures: Figures, base: Figures) -> tuple[float, float]:
         """Higher is better: first the nearer to the limits, and then the cheaper."""
         excess = sum(figures[name] / self.limits[name] - 1 for name in self.broken(figures))

@@ -52,6 +52,7 @@ class Optimiser:
         self.trials = trials = Trials(checker, contract, original, terms, scope)
         self.start = Version("0", original, trials.start, self._score(trials.start))
         self._open = {scope.module} if scope.module else used_by(self._modules, trials.top)
+        self._taken = {*self._modules, *modules_in(trials.gate.unit.code.text)}  # also by libraries and headers
         self._tried: Sequence[Attempt] = ()
 
     def search(
@@ -109,7 +110,8 @@ class Optimiser:
     def _line(self, attempt: Attempt) -> str:
         trial = attempt.found
         figures = f"{trial.measured} ({self.cost(trial) - 1:+.1%}), " if trial.measured else ""
-        fate = "accepted" if trial.accepted else next(iter(self._feedback(trial)), "no better than the input")
+        unchecked = trial.found.summary if trial.found.status is Status.NOT_RUN else "not accepted"
+        fate = "accepted" if trial.accepted else next(iter(self._feedback(trial)), unchecked)
         return f"{attempt.position}: {figures}{fate}"
 
     def _rewrite(self, model: Model, parent: Attempt | None, plan: str | None) -> Candidate | None:
@@ -153,7 +155,7 @@ class Optimiser:
         return Candidate(with_modules(base.candidate.sources, allowed, gate.target))
 
     def _is_open(self, module: str) -> bool:
-        return module in self._open or module not in self._modules
+        return module in self._open or module not in self._taken
 
     def _listings(self, candidate: Candidate) -> list[str]:
         """Whole files show packages and macros too."""

@@ -12,6 +12,7 @@ from gatewright.flows.attempts import deliver_source
 from gatewright.flows.check import deliver_evidence
 from gatewright.flows.debugging import diff
 from gatewright.flows.optimize.evaluators import Measured
+from gatewright.flows.optimize.external import EVALUATOR
 from gatewright.flows.optimize.goal import Goal, pareto_front
 from gatewright.flows.optimize.job import Attempt, Optimiser
 from gatewright.flows.optimize.trial import Trial
@@ -119,14 +120,14 @@ def _summary(
 ) -> str:
     goal, measured = result.goal, best.found.measured
     assert measured
-    if broken := goal.broken(measured.values):
-        over = " and ".join(f"--max-{name} {goal.limits[name]:g}" for name in broken)
+    if over := goal.overrun(measured.values):
         said = [f"nothing was delivered: no accepted version meets {over}; the nearest has {measured}"]
     elif best is optimiser.start:
         said = ["the design is unchanged" + ": no rewrite was both better and accepted" * (len(outcome.ranked) > 1)]
     else:
         cost = goal if len(goal.weights) <= 2 else "the goal's cost"
         how = "is proved equivalent" if best.found.found.basis == "proof" else "passes the held-out tests"
+        how += " by the evaluator" * (best.found.found.evidence[-1].engine == EVALUATOR)
         said = [
             f"{cost} {'falls' if result.gain >= 0 else 'rises'} by {abs(result.gain):.1%}, and the new design {how}"
         ]

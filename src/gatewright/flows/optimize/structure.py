@@ -12,6 +12,8 @@ from gatewright.core.source import Code
 from gatewright.core.templates import render
 from gatewright.hdl.elaborate import Elaboration
 from gatewright.hdl.interface import Interface, differences, interface
+from gatewright.hdl.lex import tokens
+from gatewright.hdl.modules import modules_in
 from gatewright.hdl.syntax import Node, find
 
 WATCHED = "gatewright_watched"
@@ -43,6 +45,15 @@ def clocking_changes(old: Clocking, new: Clocking) -> Iterator[str]:
         yield "it adds a latch"
     if new.initialised and not old.initialised:
         yield "it adds an initial value, which a chip does not have"
+
+
+def other_changes(old: str, new: str, module: str) -> Iterator[str]:
+    """In preprocessed text, where a macro that `module` defines shows in those after it."""
+    before, after = (
+        {name: [token.text for token in tokens(each)] for name, each in modules_in(text).items()} for text in (old, new)
+    )
+    changed = (name for name in before if name != module and after.get(name, before[name]) != before[name])
+    yield from (f"it also changes the module '{name}'" for name in changed)
 
 
 def is_reached_into(design: Elaboration, module: str) -> bool:

@@ -14,6 +14,7 @@ from gatewright.core.source import Source
 from gatewright.flows.assess import Assessment, Assessor
 from gatewright.flows.attempts import NEVER_DELIVERED, assess, brings_in
 from gatewright.flows.optimize.evaluators import Evaluators, Measured, Terms
+from gatewright.flows.optimize.external import EQUIVALENT, EVALUATOR
 from gatewright.flows.optimize.gate import Gate
 from gatewright.hdl.syntax import outline
 from gatewright.hdl.unit import DESIGN, locate
@@ -70,7 +71,7 @@ class Trials:
         self.gate = Gate(self.assessor, original, self.top, scope.module or self.top)
         self.evaluators = Evaluators(checker, terms, self.gate.unit.code, self.top, self.gate.top_sets[0])
         self.before = self._measure(original)
-        if (fault := self.before.fault) and fault.stage == "evaluator":
+        if (fault := self.before.fault) and fault.stage == EVALUATOR:
             raise InputError(f"on the input design, {fault.summary}")
         if fault:
             raise Unfit(_decided(first, fault))
@@ -89,16 +90,17 @@ class Trials:
         measured = self._measure(candidate)
         if measured.fault:
             return Trial(_decided(found, measured.fault))
-        if missing := self.before.figures.keys() - measured.figures.keys():
-            return Trial(_decided(found, Evidence("evaluator", Status.UNKNOWN, f"it gave no '{min(missing)}'")))
+        if odd := _kinds(self.before) ^ _kinds(measured):
+            why = f"the evaluator did not give '{min(odd)[0]}' for both this version and the input, in one unit"
+            return Trial(_decided(found, Evidence(EVALUATOR, Status.UNKNOWN, why)))
         found = replace(found, evidence=(*found.evidence, *measured.evidence))
         promising = self._goal.prefers(measured.values, self.before.values)
         if not self._is_sound(found):
             return Trial(self._unsound(found), measured, promising)
         if not promising:
-            return Trial(
-                replace(found, status=Status.NOT_RUN, basis=None, summary="no better than the input"), measured
-            )
+            over = self._goal.overrun(measured.values)
+            why = f"it does not meet {over}" if over else "no better than the input"
+            return Trial(replace(found, status=Status.NOT_RUN, basis=None, summary=why), measured)
         form = self.gate.keeps_form(candidate, self.gate.load(candidate).code)
         if form.status is Status.PASS and (objection := self._objection(candidate, found)):
             form = Evidence(form.stage, Status.FAIL, objection)
@@ -137,6 +139,16 @@ class Trials:
         if synthesis and synthesis.status in (Status.FAIL, Status.UNKNOWN) and found.status is not Status.FAIL:
             return replace(found, status=synthesis.status, basis=None, summary=synthesis.summary)
         return found
+
+
+def _kinds(measured: Measured) -> set[tuple[str, str, str]]:
+    """With its source, since our figure stands wherever the user's evaluator gives none."""
+    return {
+        (name, each.stage, figure.unit)
+        for each in measured.evidence
+        for name, figure in each.figures.items()
+        if name != EQUIVALENT
+    }
 
 
 def _synthesises(found: Assessment) -> bool:
