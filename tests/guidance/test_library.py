@@ -7,6 +7,7 @@ from hypothesis import strategies as st
 
 from gatewright.core.errors import InputError
 from gatewright.core.settings import load_settings
+from gatewright.evolve.catalogue import show
 from gatewright.guidance.library import load_library
 from gatewright.guidance.skill import TASKS, parse_skill, write_skill
 from gatewright.guidance.store import Store
@@ -93,6 +94,12 @@ def test_a_malformed_skill_is_named_and_skipped(write, text, fault):
     (skipped,) = (found := library()).skipped
     assert skipped.startswith("gatewright-skills/bad/SKILL.md: ") and fault in skipped
     assert "uart" in found.skills
+
+
+def test_asking_for_a_malformed_skill_gives_its_fault(write):
+    write("gatewright-skills/bad/SKILL.md", "no front matter")
+    with pytest.raises(InputError, match=r"bad is skipped: .* between two lines of ---"):
+        show("bad")
 
 
 def test_a_strangers_folder_cannot_read_outside_the_project_or_make_us_wait(write, monkeypatch, tmp_path):

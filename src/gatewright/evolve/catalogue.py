@@ -10,7 +10,7 @@ from gatewright.core.record import Record, replace
 from gatewright.core.settings import Options, load_settings
 from gatewright.evolve.queue import Proposal, Queue
 from gatewright.guidance.library import evolved, read_files
-from gatewright.guidance.skill import Origin, Skill, Task, parse_skill
+from gatewright.guidance.skill import FILE_NAME, Origin, Skill, Task, parse_skill
 from gatewright.guidance.store import Revision, Store, Tally, add_revision
 
 
@@ -134,6 +134,8 @@ class _Catalogue:
     def version(self, name: str, version: str | None) -> Skill | None:
         """With no `version`, the one in force."""
         if not (versions := self.versions(name)):
+            if fault := next((each for each in self.files.skipped if f"/{name}/{FILE_NAME}: " in f"/{each}"), None):
+                raise InputError(f"{name} is skipped: {fault}")
             close = "".join(f"; did you mean {each}?" for each in get_close_matches(name[:200], self.in_force, 1))
             raise InputError(f"there is no skill {name[:200]!r}{close or '; `gatewright skills list` shows them'}")
         if version and version not in versions:
