@@ -10,7 +10,7 @@ from gatewright.checks.engines import Engine
 from gatewright.checks.preprocess import load_design
 from gatewright.checks.simulate import Simulate
 from gatewright.core.contract import Contract, VerdictRules
-from gatewright.core.errors import BudgetError
+from gatewright.core.errors import BudgetError, GatewrightError
 from gatewright.core.evidence import Cause, Evidence, Limits, Status
 from gatewright.core.record import Record, digest, replace
 from gatewright.core.source import Code, Source
@@ -67,7 +67,8 @@ class Sample(Check, frozen=True):
         return self.judge
 
     def likeness(self) -> str | None:
-        design = self.reply and _design_in(self.reply, self.judge.top, self.judge.header)
+        top = top_for(self.judge)  # it tells which of a reply's modules is the design
+        design = top and self.reply and _design_in(self.reply, top, self.judge.header)
         return digest(self.judge, self.thorough, spelling(design)) if design else None
 
     def run(self, limits: Limits) -> Evidence:
@@ -103,6 +104,14 @@ class Sample(Check, frozen=True):
         return locate(found, {DESIGN: _named(unit)}) if DESIGN in found.summary else found
 
 
+def top_for(judge: Judge) -> str | None:
+    """None if the testbench cannot be read, which a run will report."""
+    try:
+        return judge.top or _simulation(judge, Limits()).top
+    except (SourceError, GatewrightError, OSError):
+        return None
+
+
 def refused(check: Check, error: SourceError) -> Evidence:
     if isinstance(error, TamperingError):
         return check.evidence(Status.FAIL, str(error), cause=Cause.TAMPERING)
@@ -112,7 +121,7 @@ def refused(check: Check, error: SourceError) -> Evidence:
 _design_in = lru_cache(maxsize=128)(extract_design)
 
 
-@lru_cache(maxsize=16)
+@lru_cache(maxsize=256)  # a trainer comes back to its tasks
 def _simulation(judge: Judge, limits: Limits) -> Simulate:
     """All but the design. The oracle is read as a design is, since a suite may be a stranger's."""
     with scratch(dict(judge.files)) as folder:

@@ -52,7 +52,7 @@ def without_unused_tops(design: str, oracle: str) -> str:
     return design if fewer == design else without_unused_tops(fewer, oracle)
 
 
-@lru_cache(maxsize=16)
+@lru_cache(maxsize=256)
 def visible_names(oracle: str) -> frozenset[str]:
     """What a design could reach by a name with no dot in it: modules, subroutines, blocks and shared declarations."""
     if has_syntax_errors(oracle):

@@ -62,7 +62,7 @@ class _Probe(NamedTuple):
     after: str = ""
 
 
-@lru_cache(maxsize=16)
+@lru_cache(maxsize=256)
 def read_testbench(text: str) -> Testbench:
     tree = parse(text)
     root = tree.root

@@ -53,6 +53,19 @@ def test_each_kind_of_design_earns_its_reward(write, tmp_path):
     assert dict(zip(earned, found, strict=True)) == earned
 
 
+def test_a_module_beside_the_design_does_not_make_two_replies_alike():
+    spare = "```verilog\nmodule spare (input i, output o); assign o = i; endmodule\n```"
+    replies = [f"```verilog\n{design}```\n{spare}" for design in (RIGHT, WRONG)]
+    assert learn.design_reward(None, replies, testbench=BENCH) == [1, 0]
+
+
+def test_a_look_alike_of_an_earlier_call_is_not_run_again(monkeypatch):
+    assert learn.design_reward(None, [RIGHT, WRONG], testbench=BENCH) == [1, 0]
+    monkeypatch.setattr("gatewright.checks.checker.local_workers", None)
+    again = [f"Like so:\n```verilog\n{each.replace(' = ', ' /* y */ =  ')}```" for each in (WRONG, RIGHT)]
+    assert learn.design_reward(None, again, testbench=BENCH) == [0, 1]
+
+
 def test_a_reference_alone_is_an_oracle():
     designs = [gate("assign y = a == 3;"), WRONG, gate("initial force y = 0;"), gate("assign y = ;"), "no"]
     assert learn.design_reward(None, designs, reference=RIGHT) == [1, 0, -1, -0.5, -0.5]

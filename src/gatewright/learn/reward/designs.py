@@ -8,14 +8,15 @@ from pyslang.syntax import SyntaxKind
 
 from gatewright.bench.scoring import run_samples
 from gatewright.bench.suites import rules_for
+from gatewright.checks.base import toolchain
 from gatewright.checks.batches import OUT_OF_TIME
 from gatewright.checks.checker import Checker, threads
 from gatewright.checks.compare.agreement import RIGHT, Agreement
 from gatewright.checks.preprocess import load_design
-from gatewright.checks.sample import NO_DESIGN, Judge, Sample
+from gatewright.checks.sample import NO_DESIGN, Judge, Sample, top_for
 from gatewright.core.contract import Candidate, Contract, VerdictRules
 from gatewright.core.evidence import Cause, Evidence, Status
-from gatewright.core.record import Record, replace
+from gatewright.core.record import Record, digest, replace
 from gatewright.core.run import Run
 from gatewright.core.source import Source
 from gatewright.flows.assess import Assessor
@@ -56,11 +57,21 @@ class DesignTask(Record, frozen=True):
     fails: str | None = None
 
 
+class _Alike(Sample, frozen=True):
+    """A policy comes back to a design with other prose, comments and layout, which must not cost another run.
+
+    A line that its evidence names is therefore one of the first such reply.
+    """
+
+    def key(self) -> str:
+        return digest(self.likeness() or super().key(), toolchain(self.packages()))
+
+
 def measure_designs(run: Run, tasks: Sequence[DesignTask], replies: Sequence[str], *, partial: bool) -> list[Ruling]:
     """With `partial`, a mismatch also gets its agreement."""
     first = {task: at for at, task in reversed(list(enumerate(tasks)))}
     tested = sorted((at for at, task in enumerate(tasks) if task.testbench), key=lambda at: first[tasks[at]])
-    samples = [Sample(_judge(tasks[at], whole_runs=partial), replies[at], thorough=True) for at in tested]
+    samples = [_Alike(_judge(tasks[at], whole_runs=partial), replies[at], thorough=True) for at in tested]
     simulated = {tested[at]: found for at, found in run_samples(run, len(samples), lambda at, _: samples[at])}
 
     def finish(at: int) -> Ruling:
@@ -97,13 +108,14 @@ def _judge(task: DesignTask, *, whole_runs: bool) -> Judge:
     assert task.testbench
     rules = VerdictRules(task.passes, task.fails) if task.passes or task.fails else rules_for(task.testbench)
     reference = task.reference or (_module(task.testbench, _EMBEDDED) if rules.failure_signal else None)
-    return Judge(
+    judge = Judge(
         Source("testbench.sv", task.testbench),
         Source("reference.sv", reference) if reference else None,
         top=task.top,
         header=task.header,
         rules=replace(rules, failure_signal=None) if whole_runs else rules,
     )
+    return replace(judge, top=top_for(judge))
 
 
 def _module(text: str, name: str) -> str | None:
