@@ -240,3 +240,9 @@ def test_after_a_kill_the_same_command_pays_for_no_reply_twice(script, write, en
     assert (done.returncode, result["usage"]["requests"], len(prompts("coder"))) == (0, 3, 2)
     assert [run.id for run in gatewright.runs().runs] == [result["run"]]
     assert [step.status for step in gatewright.runs("latest").details.steps] == ["fail", "pass", "fail"]
+
+
+def test_a_repair_that_is_named_last_is_dealt_even_in_a_narrow_round(script):
+    script(coder=WRONG, repairer=RIGHT)
+    options = {"strategies": ["direct", "repair"], "width": 1, "rounds": 2}
+    assert gatewright.build("spec.md", testbench="tb.sv", model="command:./model", **options).status == "pass"

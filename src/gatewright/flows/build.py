@@ -127,6 +127,8 @@ def build(
         raise InputError("--from makes a small edit, and a plan, a C model or a --goal would write a new design")
     if not set(STRATEGIES) >= set(strategies) or set(strategies) <= {"repair"}:
         raise InputError("--strategy takes direct, c_model and repair, and needs one of the first two")
+    if "repair" in strategies[width:] and "repair" not in strategies[:width]:  # it would never get a slot
+        strategies = ("repair", *strategies)
     key = digest(
         "build",
         contract,
