@@ -129,7 +129,7 @@ class Assessor:
         verdict, tests = summed_up(self.oracle.runs, found[: len(simulations)])
         if verdict.cause in (Cause.COMPILE, Cause.INTERFACE):
             return self._only(verdict)
-        evidence = [lint, *tests, *_skipped_assertions(verdict), *last]
+        evidence = [lint, *tests, *_skipped_assertions(verdict), *self._unsimulated(design.text, top), *last]
         if thorough and verdict.cause is not Cause.TAMPERING:
             verdict, more = second_opinions(self.checker, self.oracle, design, top, verdict)
             evidence += more
@@ -163,13 +163,28 @@ class Assessor:
         return top or top_of(design, self.oracle.golden) or next(iter(found.roots), "top")
 
     def parameter_sets(self, design: str, top: str) -> tuple[Parameters, ...]:
+        return tuple(
+            {digest(each): each for each in (*self._used(design, top), *self._asked(design, top))}.values()
+        ) or ({},)
+
+    def _used(self, design: str, top: str) -> list[Parameters]:
         texts = dict.fromkeys(each.code.text for each in self.oracle.runs if each.code.text)
-        uses = [use for text in texts for use in wiring(*separate(design, text)).uses]
+        return [use.parameters for text in texts for use in wiring(*separate(design, text)).uses if use.module == top]
+
+    def _asked(self, design: str, top: str) -> list[Parameters]:
         # A set that the testbench took may name parameters that are the testbench's alone.
         taken = [each.parameters for each in self.oracle.runs if not self.oracle.has_python]
-        asked = (each for each in self.contract.parameters if each not in taken or interface(design, top, each))
-        sets = [*(use.parameters for use in uses if use.module == top), *asked]
-        return tuple({digest(each): each for each in sets}.values()) or ({},)
+        return [each for each in self.contract.parameters if each not in taken or interface(design, top, each)]
+
+    def _unsimulated(self, design: str, top: str) -> list[Evidence]:
+        """A pass must not seem to cover a set of parameters that the testbench could not take."""
+        taken = [each.parameters for each in self.oracle.runs]
+        asked = [each for each in self.contract.parameters if each not in taken]
+        used = [interface(design, top, each) for each in self._used(design, top)] if asked else []
+        values = [each.parameters for each in used if each]
+        left = [each for each in asked if (found := interface(design, top, each)) and found.parameters not in values]
+        summary = f"nothing was simulated with {' or '.join(map(describe, left))}, which the testbench does not take"
+        return [Evidence("parameters", Status.NOT_RUN, summary)] if left else []
 
     def _misfit(self, design: str, top: str, sets: Sequence[Parameters]) -> Evidence | None:
         for parameters in sets if not has_syntax_errors(design) else ():

@@ -82,3 +82,10 @@ def test_a_fault_is_noticed_if_any_test_notices_it(acc):
         return gatewright.grade("acc.sv", testbench="tb.sv", test=tests, mutants=4).mutants.killed
 
     assert killed("idle +steps=1 +most=0") < killed("idle +steps=1 +most=0", TESTS[1]) == killed(TESTS[1])
+
+
+@pytest.mark.parametrize(("width", "remark"), [(8, ""), (12, ", but nothing was simulated with W=12")])
+def test_a_pass_names_the_parameters_that_the_testbench_could_not_take(acc, tmp_path, width, remark):
+    (tb := tmp_path / "tb.sv").write_text(tb.read_text().replace(" #(parameter W = 8);", "; localparam W = 8;"))
+    result = gatewright.check("acc.sv", testbench="tb.sv", parameters=f"W={width}")
+    assert result.summary.partition(", which")[0] == f"the testbench passes{remark}"
