@@ -22,6 +22,21 @@ from gatewright.tools.install import Package
 from gatewright.tools.process import scratch
 
 _DEFINES = "defines.sv"
+# In Shift-JIS, GBK and Big5 a character may end in a backslash's byte, which would carry a macro over to the next line.
+_HALF_CHARACTER = re.compile(r"(?<=[^\x00-\x7f])\\$", re.MULTILINE)
+_UNDECODED = r"\357\277\275"  # U+FFFD, as a unit spells it
+_MESSAGES = (
+    "$display",
+    "$write",
+    "$strobe",
+    "$monitor",
+    "$fdisplay",
+    "$fwrite",
+    "$info",
+    "$warning",
+    "$error",
+    "$fatal",
+)
 
 
 class Loaded(Record, frozen=True):
@@ -57,9 +72,8 @@ def load_oracle(
     checker: Runner, contract: Contract, sources: Sequence[Source], design: Sequence[Source] = ()
 ) -> Loaded:
     """The user's own testbench, reference or header. If it includes a file of `design`, that is left out."""
-    reach = Reach(search_path(contract, sources))
     try:
-        return _load(checker, contract, sources, reach, design)
+        return _load(checker, contract, sources, oracle_reach(contract, sources), design)
     except SourceError as error:
         raise InputError(str(error)) from None
 
@@ -73,6 +87,11 @@ def load_design(
     inside = [*folders, *(Path(name).resolve() for name in contract.include_dirs if folders), *shared]
     reach = Reach(search_path(contract, sources), tuple(inside), oracle.difference(shared), _library_folders(contract))
     return _load(checker, contract, sources, reach).unit
+
+
+def oracle_reach(contract: Contract, sources: Sequence[Source]) -> Reach:
+    inside = tuple(map(Path, contract.bounds)) or None
+    return Reach(search_path(contract, sources), inside, trusted=_library_folders(contract))
 
 
 def _library_folders(contract: Contract) -> tuple[Path, ...]:
@@ -111,7 +130,21 @@ def _load(
             theirs = {each.file for each in unit.origins if each.start >= first}.difference(gathered.names.values())
             unit = Unit(Code(without_unused(unit.code.text, first, elsewhere)), unit.origins, frozenset(theirs))
     code, data_paths = attach_data(unit.code, reach, as_paths(contract.data))
+    if any(each.path and each not in contract.testbench for each in sources):
+        _require_known_characters(replace(unit, code=code))
     return Loaded(replace(unit, code=code), private | data_paths)
+
+
+def _require_known_characters(unit: Unit) -> None:
+    """All bytes that are not UTF-8 are read as one character. That serves a message, but not a value in a circuit."""
+    in_message = False
+    for token in tokens(text) if _UNDECODED in (text := unit.code.text) else ():
+        in_message = token.text in _MESSAGES or (in_message and token.text != ";")
+        if _UNDECODED in token.text and not in_message:
+            file, line = unit.place(text.count("\n", 0, token.start) + 1)
+            raise InputError(
+                f"{file}:{line}: this string is not UTF-8, so its value is not known; use escapes, as in \\260"
+            )
 
 
 def _unit(checker: Runner, contract: Contract, gathered: Gathered, sources: Sequence[Source]) -> Unit:
@@ -124,6 +157,7 @@ def _unit(checker: Runner, contract: Contract, gathered: Gathered, sources: Sequ
 
 def _expand(checker: Runner, defines: Sequence[str], gathered: Gathered, count: int) -> str:
     files = {name: f"{text}\n" for name, text in gathered.files.items()}
+    files |= {name: _HALF_CHARACTER.sub(" ", text) for name, text in files.items() if "\ufffd" in text}
     defined = "".join(map(_define, defines))
     if not any(map(_uses_macros, files.values())):
         return join(files)

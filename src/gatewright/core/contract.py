@@ -84,6 +84,7 @@ class Contract(Record, frozen=True):
     libraries: Libraries = Libraries()
     timescale: str | None = None  # of the files that state none
     tests: tuple[Test, ...] = ()
+    bounds: tuple[str, ...] = ()  # all that the oracle may read, if a project's file chose it rather than the user
 
     @property
     def digest(self) -> str:

@@ -4,6 +4,7 @@ import io
 import logging
 import textwrap
 import unicodedata
+from json import detect_encoding
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -18,7 +19,6 @@ log = logging.getLogger(__name__)
 MOST_PAGES, MOST_UNPACKED = 300, 128 << 20
 
 _OLD_OFFICE = bytes.fromhex("d0cf11e0")  # also a .docx with a password
-_LEGACY = ["cp1252", "cp1251", "gb18030", "cp932", "cp949", "big5"]
 _LIGATURES = {code: unicodedata.normalize("NFKC", chr(code)) for code in range(0xFB00, 0xFB07)}
 _MOST_SPANNED = 64  # columns
 _READ_AS = {"fldSimple": "smartTag", "dstrike": "strike", "vanish": "strike"}  # elements of a Word file
@@ -26,7 +26,7 @@ _MARKS = {"sup": "^({})", "sub": "_({})", "s": "~~{}~~", "br": "\n", "img": "[pi
 _MARKS |= {f"h{level}": f"{'#' * level} {{}}\n\n" for level in range(1, 7)}
 
 
-def read_spec(path: StrPath) -> Source:
+def read_spec(path: StrPath, encoding: str | None = None) -> Source:
     """The kind of file is told by its content, and failing that by its name."""
     content, suffix = read_bytes(path), Path(path).suffix.lower()
     if content.startswith(_OLD_OFFICE):
@@ -36,7 +36,7 @@ def read_spec(path: StrPath) -> Source:
     elif content.startswith(b"PK\3\4") or suffix == ".docx":
         kind, read = "Word", _from_word
     else:
-        return _from_text(path, content)
+        return _from_text(path, content, encoding)
     try:
         text, unread = read(io.BytesIO(content))
     except InputError as error:
@@ -48,19 +48,16 @@ def read_spec(path: StrPath) -> Source:
     return Source(str(path), text.encode(errors="replace").decode().strip("\n") + "\n", str(Path(path).resolve()))
 
 
-def _from_text(path: StrPath, content: bytes) -> Source:
-    """Unlike a comment in Verilog, each character of a specification matters."""
-    found = read_source(path)
-    if "\ufffd" not in found.text or "\ufffd".encode() in content:
-        return found
-    from charset_normalizer import from_bytes
-
-    fitting = [name for each in from_bytes(content, cp_isolation=_LEGACY) for name in each.could_be_from_charset]
-    line = found.text.count("\n", 0, found.text.index("\ufffd")) + 1
-    if not fitting:
-        raise InputError(f"{path}:{line}: this is not UTF-8, and its encoding cannot be told; save it as UTF-8")
-    encoding = "cp1252" if "cp1252" in fitting else fitting[0]  # a few signs among English words fit any of them
-    log.warning("%s:%d: this is not UTF-8, so the file is read as %s", path, line, encoding)
+def _from_text(path: StrPath, content: bytes, encoding: str | None) -> Source:
+    """Each character of a specification matters, and a guess at a code page would change some unseen."""
+    try:
+        content.decode(encoding or detect_encoding(content))
+    except UnicodeDecodeError as error:
+        line = content.count(b"\n", 0, error.start) + 1
+        advice = "save it as UTF-8, or give a specification's code page, as GATEWRIGHT_SPEC_ENCODING=cp1252 does"
+        raise InputError(f"{path}:{line}: this is not {encoding or 'UTF-8'}; {advice}") from None
+    except (LookupError, ValueError):
+        raise InputError(f"spec_encoding: {encoding!r} is not a known encoding") from None
     return read_source(path, encoding=encoding)
 
 

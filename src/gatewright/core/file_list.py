@@ -9,6 +9,7 @@ from typing import Literal
 
 from gatewright.core.errors import InputError
 from gatewright.core.fence import is_inside, require_inside
+from gatewright.core.project import ALLOW, Bounds, is_within, require_within
 from gatewright.core.source import Paths, as_paths, read_source
 
 _Start = Literal["-f", "-F", "either"]  # names start from the working folder, the list's, or whichever has them
@@ -36,17 +37,24 @@ class FileList:
     tops: list[str] = field(default_factory=list)
 
 
-def read_file_lists(paths: Paths) -> FileList:
+def read_file_lists(paths: Paths, bounds: Bounds = ()) -> FileList:
+    """`bounds` are for lists that a project's file named, rather than the user."""
     found = FileList()
     for path in as_paths(paths):
-        _read(path, "either", found, ())
+        _read(path, "either", found, (), bounds)
     return found
 
 
-def _read(path: Path, start: _Start, found: FileList, parents: tuple[Path, ...]) -> None:
+def _read(path: Path, start: _Start, found: FileList, parents: tuple[Path, ...], bounds: Bounds) -> None:
+    def place(word: str, where: str, *, needed: bool = True) -> Path:
+        named = _place(word, path, start, where if needed else None)
+        if os.path.exists(named):  # noqa: PTH110 (never raises)
+            require_within(named, bounds, where)
+        return named
+
     if path.resolve() in parents:
         raise InputError(f"{path}: the file list includes itself")
-    words = _words(path)
+    words = _words(path, bounds)
     for where, word in words:
         joined = _JOINED.fullmatch(word)
         option, value = filter(None, joined.groups()) if joined else (word, "")
@@ -58,14 +66,15 @@ def _read(path: Path, start: _Start, found: FileList, parents: tuple[Path, ...])
         for each in values:
             match option:
                 case "-f" | "-F" | "-c" | "-file":
-                    nested = _place(each, path, start, where)
-                    _read(nested, "-F" if option == "-F" else "-f", found, (*parents, path.resolve()))
+                    _read(
+                        place(each, where), "-F" if option == "-F" else "-f", found, (*parents, path.resolve()), bounds
+                    )
                 case "+incdir" | "-I" | "-incdir":
-                    found.include_dirs += filter(Path.is_dir, [_place(each, path, start, None)])
+                    found.include_dirs += filter(Path.is_dir, [place(each, where, needed=False)])
                 case "+define" | "-D" | "-define":
                     found.defines.append(each.replace('\\"', '"'))
                 case "-v" | "-y" | "+libdir":
-                    found.libraries.append(_place(each, path, start, where))
+                    found.libraries.append(place(each, where))
                 case "+libext" | "-libext":
                     found.extensions.append(each)
                 case "+timescale" | "-timescale" | "--timescale":
@@ -81,7 +90,7 @@ def _read(path: Path, start: _Start, found: FileList, parents: tuple[Path, ...])
                 case _:
                     if language := _FOREIGN.get(Path(option).suffix.lower()):
                         raise InputError(f"{where}: {option} is {language}, and only Verilog can be checked")
-                    found.files.append(_place(option, path, start, where))
+                    found.files.append(place(option, where))
 
 
 _WITH_VALUE = frozenset(
@@ -90,7 +99,7 @@ _WITH_VALUE = frozenset(
 _UNDERSTOOD = "-f, -F, -v, -y, +incdir+, +define+, +libext+, -timescale and -top"
 
 
-def _words(path: Path) -> Iterator[tuple[str, str]]:
+def _words(path: Path, bounds: Bounds) -> Iterator[tuple[str, str]]:
     """Each with its place, as FILE:LINE. A line that names a file is one word, even if it has spaces."""
     text, done = read_source(path, may_be_empty=True).text, 0
     for word in _WORD.finditer(text):
@@ -99,14 +108,16 @@ def _words(path: Path) -> Iterator[tuple[str, str]]:
             rest = re.split(r"\s(?://|#)|\n", text[word.start() : word.start() + 4096])[0].rstrip()
             whole = " " in rest and any(os.path.isfile(at / _name(rest)) for at in (Path(), path.parent))  # noqa: PTH113
             done = word.start() + len(rest) * whole
-            yield where, _expanded(rest if whole else word[1], where)
+            yield where, _expanded(rest if whole else word[1], where, bounds)
 
 
-def _expanded(word: str, where: str) -> str:
+def _expanded(word: str, where: str, bounds: Bounds) -> str:
     def value(variable: re.Match[str]) -> str:
         name = variable[variable.lastindex or 0]
         if name not in os.environ and not word.startswith(("+define+", "-D")):  # a macro may stand for $display
             raise InputError(f"{where}: the environment variable {name} is not set")
+        if bounds and (held := os.getenv(name)) and not (os.path.exists(held) and is_within(held, bounds)):  # noqa: PTH110
+            raise InputError(f"{where}: {name} holds no path in the project; {ALLOW}, or give the list with -f")
         return os.environ.get(name, variable[0])
 
     expanded = _VARIABLE.sub(value, word)

@@ -1,6 +1,7 @@
 """The contract that a project keeps in its `gatewright.toml`, as the keyword arguments that it stands for."""
 
 import glob
+import os
 from pathlib import Path
 from typing import Any
 
@@ -9,9 +10,12 @@ import msgspec
 from gatewright.core.errors import InputError
 from gatewright.core.fence import require_inside
 from gatewright.core.record import Record
-from gatewright.core.source import read_source
+from gatewright.core.source import StrPath, read_source
 
 FILE_NAME = "gatewright.toml"
+ALLOW = "to allow it, name its folder in GATEWRIGHT_READABLE"
+
+Bounds = tuple[Path, ...]  # the folders that a project's file may lead to; none means no limit
 
 _Texts = str | list[str] | None
 _Table = dict[str, str | int | float]
@@ -48,7 +52,24 @@ CONTRACT_KEYS = frozenset(_Project.__struct_fields__)
 _PATHS = ("files", "file_lists", "libraries", "include_dirs", "data", "testbench", "reference")
 
 
-def read_project() -> dict[str, Any]:
+def project_bounds(readable: str | None) -> Bounds:
+    """The repository that holds the working folder, or else that folder, and then those that the user allows."""
+    here = Path.cwd()
+    roots = (each for each in (here, *here.parents) if (each / ".git").exists() and each != Path.home())
+    allowed = (Path(each).expanduser().resolve() for each in (readable or "").split(os.pathsep) if each)
+    return next(roots, here), *allowed
+
+
+def is_within(path: StrPath, bounds: Bounds) -> bool:
+    return not bounds or any(map(Path(os.path.realpath(path)).is_relative_to, bounds))
+
+
+def require_within(path: StrPath, bounds: Bounds, where: str) -> None:
+    if not is_within(path, bounds):
+        raise InputError(f"{where}: {path} is outside the project; {ALLOW}")
+
+
+def read_project(bounds: Bounds) -> dict[str, Any]:
     """Empty if the working folder has no such file. Patterns such as `rtl/*.sv` are expanded."""
     try:
         found: dict[str, Any] = msgspec.to_builtins(msgspec.convert(read_toml(Path(FILE_NAME)), _Project))
@@ -56,7 +77,7 @@ def read_project() -> dict[str, Any]:
         raise InputError(f"{FILE_NAME}: {str(error).replace('`$.', '`')}") from None
     for key in found.keys() & _PATHS:
         patterns = [found[key]] if isinstance(found[key], str) else found[key]
-        found[key] = [name for pattern in patterns for name in _expanded(key, pattern)]
+        found[key] = [name for pattern in patterns for name in _expanded(key, pattern, bounds)]
     for key in found.keys() & {"spec", "header"}:  # these go to a model as they are
         found[key] = found[key].replace("\\", "/")
         if "\0" in found[key] or not Path(found[key]).resolve().is_relative_to(Path.cwd()):
@@ -73,11 +94,13 @@ def read_toml(path: Path) -> dict[str, Any]:
         raise InputError(f"{path}: {error}") from None
 
 
-def _expanded(key: str, pattern: str) -> list[str]:
-    pattern = pattern.replace("\\", "/")
-    if "\0" not in pattern:
-        require_inside(pattern)
-    found = glob.glob(glob.escape(pattern)) or glob.glob(pattern, recursive=True) if "\0" not in pattern else []  # noqa: PTH207
+def _expanded(key: str, pattern: str, bounds: Bounds) -> list[str]:
+    pattern = pattern.replace("\\", "/").replace("\0", "\ufffd")
+    require_inside(pattern)
+    require_within(pattern, bounds, FILE_NAME)
+    found = glob.glob(glob.escape(pattern)) or glob.glob(pattern, recursive=True)  # noqa: PTH207
+    for name in found:
+        require_within(name, bounds, FILE_NAME)
     if not found:
         raise InputError(f"{FILE_NAME}: '{key}' names {pattern}, which matches nothing")
     return sorted(found)

@@ -22,8 +22,10 @@ Fpga = Literal["ice40", "xilinx"]
 SkillMode = Literal["evolved", "fixed", "none"]
 
 SIMULATORS = ("auto", "icarus", "verilator")  # and command:PROGRAM
-# A project's file may be a stranger's, so it cannot choose where a design is sent or written, or what is run.
-USER_ONLY = frozenset({"evaluator", "model", "base_url", "scheduler", "home", "out", "skills_dir", "lint", "simulator"})
+# A project's file may be a stranger's, so it cannot choose where a design is sent or written, or what is read or run.
+USER_ONLY = frozenset(
+    {"evaluator", "model", "base_url", "scheduler", "home", "out", "skills_dir", "lint", "simulator", "readable"}
+)
 _HARMLESS = {"model": ("none", "local"), "simulator": SIMULATORS}
 
 
@@ -54,6 +56,8 @@ class Settings(Record, frozen=True, forbid_unknown_fields=True):
     skills: SkillMode = "evolved"
     skills_dir: str | None = None
     lint: str | None = None
+    readable: str | None = None  # folders outside a project that its file may name, as in PATH
+    spec_encoding: str | None = None
 
     @property
     def workers(self) -> int:
@@ -94,6 +98,8 @@ class Options(TypedDict, total=False):
     skills: SkillMode
     skills_dir: StrPath
     lint: str
+    readable: str
+    spec_encoding: str
 
 
 def load_settings(options: Options) -> Settings:

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from msgspec import json
 
-from gatewright.checks.preprocess import search_path
+from gatewright.checks.preprocess import oracle_reach
 from gatewright.checks.python_tests.gather import OPEN_PORTS, ROOT, TIMESCALE, PythonTests, holder
 from gatewright.checks.simulate import CASES
 from gatewright.core.contract import Contract, Parameters, Test
@@ -14,7 +14,7 @@ from gatewright.core.errors import InputError
 from gatewright.core.evidence import Evidence, Status
 from gatewright.core.record import Record, replace
 from gatewright.core.source import Code
-from gatewright.hdl.files import Reach, read_data, secret_name
+from gatewright.hdl.files import read_data, secret_name
 from gatewright.hdl.interface import describe, interface
 from gatewright.hdl.seeding import seeded
 from gatewright.hdl.syntax import outline, specialise
@@ -75,11 +75,12 @@ def _with_plusargs(contract: Contract, name: str | None, code: Code, plusargs: S
     def holding(words: Sequence[str], data: dict[str, bytes]) -> Code:
         return replace(code, data=code.data | data | {PLUSARGS: "\n".join(words).encode()}) if words else code
 
-    reach, shared = Reach(search_path(contract, contract.testbench)), {Path(each).resolve() for each in contract.data}
+    reach, shared = oracle_reach(contract, contract.testbench), {Path(each).resolve() for each in contract.data}
     words, data, files = [], {}, set()
     for word in plusargs:
         key, _, value = word.partition("=")
-        if "." in value and (path := reach.resolve(value)) and not (path in shared and value in code.data):
+        path = reach.resolve(value) if "." in value else None
+        if path and reach.allows(path) and not (path in shared and value in code.data):
             secret = secret_name(content := read_data(path), len(os.fsencode(value)))
             word, data[secret] = f"{key}={secret}", content
             files.add(path)

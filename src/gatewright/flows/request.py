@@ -13,7 +13,7 @@ from gatewright.core.fence import require_inside
 from gatewright.core.file_list import read_file_lists
 from gatewright.core.input_rules import RuleOptions, as_texts, read_parameters, read_rules
 from gatewright.core.named_tests import GivenTests, read_tests
-from gatewright.core.project import FILE_NAME, read_project
+from gatewright.core.project import FILE_NAME, Bounds, project_bounds, read_project
 from gatewright.core.record import Record
 from gatewright.core.settings import Options, Settings, load_settings
 from gatewright.core.source import Paths, Source, StrPath, as_paths, read_bytes, read_source, read_sources
@@ -62,12 +62,13 @@ def read_request(
     options = {name: value for name, value in arguments.items() if name not in ContractOptions.__annotations__}
     settings = load_settings(cast(Options, options))
     named = None if design is None else as_paths(design)
-    kept = _from_project(arguments, named, spec) if project else {}
+    bounds = project_bounds(settings.readable)
+    kept = _from_project(arguments, named, spec, bounds) if project else {}
     arguments = cast(
         Arguments, kept | {name: value for name, value in arguments.items() if value not in (None, (), [])}
     )
     spec = spec or kept.get("spec")
-    listed = read_file_lists(arguments.get("file_lists", ()))
+    listed = read_file_lists(arguments.get("file_lists", ()), bounds if "file_lists" in kept else ())
     include_dirs = [*as_paths(arguments.get("include_dirs", ())), *listed.include_dirs]
     for folder in include_dirs:
         require_inside(folder)
@@ -84,8 +85,9 @@ def read_request(
     header, defines = arguments.get("header"), arguments.get("defines", ())
     if isinstance(defines, Mapping):
         defines = [name if value is None else f"{name}={value}" for name, value in defines.items()]
+    readable = (*bounds, *include_dirs, *data, *libraries, *(named or ()), *listed.files)
     contract = Contract(
-        spec=None if spec is None else read_spec(spec),
+        spec=None if spec is None else read_spec(spec, settings.spec_encoding),
         top=arguments.get("top") or (None if arguments.get("testbench") else next(iter(listed.tops), None)),
         header=None if header is None else read_source(header),
         testbench=read_sources(arguments.get("testbench", ())),
@@ -100,6 +102,7 @@ def read_request(
         libraries=Libraries(tuple(map(os.fspath, libraries)), tuple(listed.extensions) or Libraries().extensions),
         timescale=listed.timescale,
         tests=read_tests(arguments.get("test", ()), arguments.get("plusargs", ()), kept.get("test", ())),
+        bounds=tuple(map(os.path.realpath, readable)) if kept.keys() & {"testbench", "reference"} else (),
     )
     if contract.tests and not contract.testbench:
         raise InputError("--test and --plusarg need --testbench")
@@ -109,13 +112,15 @@ def read_request(
     return Request(settings, contract, read_sources([*(named or ()), *files]))
 
 
-def _from_project(arguments: Arguments, design: list[Path] | None, spec: StrPath | None) -> dict[str, Any]:
+def _from_project(
+    arguments: Arguments, design: list[Path] | None, spec: StrPath | None, bounds: Bounds
+) -> dict[str, Any]:
     """A command that names both a design and an oracle, or builds from another specification, is about other work."""
     has_design = bool(design or arguments.get("file_lists"))
     has_oracle = bool(arguments.get("testbench") or arguments.get("reference"))
     if has_design and has_oracle:
         return {}
-    kept = read_project()
+    kept = read_project(bounds)
     if design is None and not (spec and "spec" in kept and Path(spec).resolve() == Path(kept["spec"]).resolve()):
         return {}
     replaced = [*_DESIGN * has_design, *_ORACLE * has_oracle, *["files"] * (design is None)]

@@ -99,6 +99,10 @@ def plain_unit(text: str, names: Mapping[str, str]) -> Unit:
         elif token.kind is TokenKind.StringLiteral:
             line += word.count("\n")
             word = re.sub(r"[^\x00-\x7e]", lambda char: "".join(f"\\{byte:03o}" for byte in char[0].encode()), word)
+        elif (
+            word[0] == "\ufffd"
+        ):  # in Shift-JIS, GBK and Big5, half a character may be a backslash that escapes a quote
+            problem = "the file is not UTF-8, which here changes more than a comment; save it as UTF-8"
         elif token.kind is TokenKind.Unknown or ("`" in word[:1] and word not in KEPT_DIRECTIVES):
             problem = f"the character {word[0]!r} (U+{ord(word[0]):04X}) cannot be used outside a comment or string"
         if problem:

@@ -5,7 +5,8 @@ from pathlib import Path
 import pytest
 
 import gatewright
-from gatewright.core.documents import read_spec
+from gatewright.core.errors import InputError
+from gatewright.flows.request import read_request
 
 SAVED = {
     "crlf": lambda text: text.replace("\n", "\r\n").encode(),
@@ -48,11 +49,40 @@ def test_a_project_is_read_and_its_repair_is_saved_in_the_same_form(write, form)
     [
         ("cp1252", "Count up × 2 when en is 1.\n"),  # noqa: RUF001
         ("cp1252", "It settles within ±5 µs, as “done” shows.\n"),
-        ("utf-16", "Zähler ≥ 3\n"),
+        ("cp1250", "Licznik zwiększa się, gdy wejście ma wartość 1.\n"),
+        ("gbk", "Valid when count ≥ 3 and count ≤ 7.\n"),
         ("gbk", "计数器在时钟上升沿加一。复位 rst 高电平有效。\n"),
         ("cp932", "カウンタはクロックの立ち上がりで増加します。rst は同期リセット。\n"),
         ("cp1251", "Счётчик увеличивается по фронту clk.\n"),
     ],
 )
-def test_a_specification_keeps_each_character(write, encoding, text):
-    assert read_spec(write("spec.txt", text.encode(encoding))).text == text
+def test_a_specification_keeps_each_character_or_is_refused(write, encoding, text):
+    def read(saved, **options):
+        return read_request(options, spec=write("spec.txt", f"Title\n{text}".encode(saved))).contract.spec.text
+
+    assert read("utf-16") == read("utf-8-sig") == read(encoding, spec_encoding=encoding) == f"Title\n{text}"
+    with pytest.raises(InputError, match=r"spec\.txt:2: this is not UTF-8"):
+        read(encoding)
+    with pytest.raises(InputError, match="not a known encoding"):
+        read(encoding, spec_encoding="hex")
+
+
+def test_two_characters_that_cannot_be_read_are_not_proved_equal(write):
+    def design(name, sign):
+        return write(
+            name, f'module m(output [7:0] y); initial $display("ä");\nassign y = "{sign}"; endmodule'.encode("cp1252")
+        )
+
+    assert gatewright.equiv(design("a.v", "o"), design("b.v", "o")).status == "pass"
+    with pytest.raises(InputError, match=r"[ab]\.v:2: this string is not UTF-8"):
+        gatewright.equiv(design("a.v", "°"), design("b.v", "µ"))
+
+
+def test_shift_jis_serves_in_comments_and_is_named_where_it_breaks_a_string(write):
+    design = write(
+        "m.v", "`define W 8 // 可能\n`define Y 1\nmodule m(output y); // 表\nassign y = `Y; endmodule".encode("cp932")
+    )
+    testbench = 'module tb; wire y; m m(y); initial #1 if (y !== 1) $error("{}"); initial $display("値"); endmodule'
+    assert gatewright.check(design, testbench=write("tb.v", testbench.format("y").encode("cp932"))).status == "pass"
+    with pytest.raises(InputError, match=r"tb\.v:1: the file is not UTF-8"):
+        gatewright.check(design, testbench=write("tb.v", testbench.format("機能").encode("cp932")))

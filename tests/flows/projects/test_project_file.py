@@ -74,3 +74,39 @@ def test_a_project_s_test_keeps_what_the_command_does_not_change(acc, write, tes
     write("gatewright.toml", PROJECT), acc("sum + d;", "sum + d[6:0];")
     result = gatewright.check(test=test)
     assert (result.status, names(result)) == (status, ["large.seed2"])
+
+
+@pytest.mark.parametrize(
+    ("line", "listed", "statement"),
+    [
+        ('data = "../secret.txt"', "", ""),
+        ('include_dirs = "/"', "", ""),
+        ('libraries = "link*"', "", ""),
+        ("", "-f ../secret.txt", ""),
+        ("", "+incdir+..", ""),
+        ("", "$TOKEN", ""),
+        ("", "+define+KEY=$TOKEN", '$display("`KEY");'),
+        ("", "", '\n`include "../secret.txt"\n'),
+        ("", "", 'f = $fopen("../secret.txt", "r"); f = $fgets(s, f); $error("%s", s);'),
+        ('plusargs = "+f=../secret.txt"', "", 'f = $value$plusargs("f=%s", s); $readmemh(s, m); $error("%h", m[0]);'),
+    ],
+)
+def test_a_project_reads_nothing_outside_itself(write, monkeypatch, tmp_path, line, listed, statement):
+    write("secret.txt", "c0ffee\n"), write("p/m.v", "module m; endmodule"), write("p/all.f", f"m.v\n{listed}")
+    write("p/gatewright.toml", f'file_lists = "all.f"\ntestbench = "tb.sv"\n{line}')
+    write("p/tb.sv", f"module tb; m d(); int f; reg [255:0] s; int m [0:0]; initial begin {statement} end endmodule")
+    (tmp_path / "p/link").symlink_to(tmp_path)
+    monkeypatch.chdir("p"), monkeypatch.setenv("TOKEN", "c0ffee")
+    with pytest.raises(InputError, match=r"GATEWRIGHT_READABLE|cannot (open|include)") as refusal:
+        gatewright.check()
+    assert "c0ffee" not in str(refusal.value)
+
+
+def test_a_project_reads_its_repository_and_what_the_user_allows(acc, write, monkeypatch, tmp_path):
+    write("ip/gatewright.toml", 'file_lists = "all.f"\ntestbench = "../tb.sv"'), write("ip/all.f", "$ROOT/acc.sv")
+    monkeypatch.chdir("ip"), monkeypatch.setenv("ROOT", str(tmp_path))
+    with pytest.raises(InputError, match="outside the project"):
+        gatewright.check()
+    assert gatewright.check(readable=str(tmp_path)).status == "pass"
+    (tmp_path / ".git").mkdir()
+    assert gatewright.check().status == "pass"
