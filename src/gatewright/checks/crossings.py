@@ -65,6 +65,7 @@ class Clocking(Record, frozen=True):
     crossings: tuple[Crossing, ...] = ()
     widths: dict[str, int] = {}  # of the registers, but not the memories, that the crossings name
     edges: tuple[str, ...] = ()  # such as "posedge clk"
+    resets: dict[str, int] = {}  # each input that resets registers asynchronously, and their bits
     derived: int = 0  # clocks and asynchronous resets that come from logic or from registers
     latches: int = 0  # this and the next are bits
     initialised: int = 0
@@ -142,10 +143,12 @@ class _Domains:
         crossings = self._crossings()
         named = {name for each in crossings for name in (each.source, each.destination, *each.stages)}
         bits = [store.bit for store in self._stores if isinstance(store.output, int)]
+        resets = (self._inputs.get(self._origin(net)) for store in self._stores for net in _on(store.cell, "ARST"))
         return Clocking(
             crossings=crossings,
             widths={bit.name: bit.width for bit in sorted(bits) if bit.name in named},
             edges=tuple(sorted(edges)),
+            resets=dict(Counter(port.name for port in resets if port)),
             derived=sum(isinstance(net, int) for net in derived),
             latches=sum(len(cell.connections["Q"]) for cell in cells if "latch" in cell.type),
             initialised=self._initialised(cells),

@@ -41,6 +41,13 @@ ENUMERATED = "package p; typedef enum {AND, XOR} op_t; endpackage\n" + MODAL.rep
 ).replace('"XOR"', "p::XOR")
 PRODUCT = "module m(input [15:0] a, b, output [31:0] y);\n  assign y = a * b;\nendmodule\n"
 SPLIT = PRODUCT.replace("a * b", "a * b[7:0] + (a[7:0] * b[15:8] << 8) + (a[15:8] * b[15:8] << 16)")
+RELEASED = """\
+module m(input clk, input rn, input d, output reg q);
+  reg [1:0] r;
+  always @(posedge clk, negedge rn) if (!rn) r <= 0; else r <= {r[0], 1'b1};
+  always @(posedge clk, negedge r[1]) if (!r[1]) q <= 0; else q <= d;
+endmodule
+"""
 SUM = "module m #(parameter W = 2) (input [W-1:0] a, output y);\n  assign y = ^a;\nendmodule\n"
 
 
@@ -59,6 +66,7 @@ def changed(text, *pairs):
         (COUNTER, changed(SAME, "input clk, input rst", "input rst, input clk"), "order or signedness"),
         (COUNTER, changed(SAME, "] n;", "] n = 0;"), "initial value"),
         (MODAL, changed(MODAL, 'MODE == "XOR" ? a ^ b : ', ""), 'MODE="XOR"'),
+        (RELEASED, changed(RELEASED, "r[1]) if (!r[1])", "rn) if (!rn)", "<= d", "<= d & r[1]"), "straight from 'rn'"),
         (ENUMERATED, changed(ENUMERATED, "MODE == p::XOR ? a ^ b : ", ""), "MODE=p::XOR"),
         (changed(SUM, "^a", "W == 7 ? |a : ^a"), SUM, "(with W=7)"),
         (SUM, changed(SUM, "^a", "W <= 8 ? ^a : ^a[W-1:1]"), "(with W=9)"),

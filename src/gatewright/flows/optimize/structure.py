@@ -39,6 +39,9 @@ def clocking_changes(old: Clocking, new: Clocking) -> Iterator[str]:
     yield from (f"it must stay so that {each}" for each in before if each not in after)
     yield from (f"it is new that {each}" for each in after if each not in before and each.source_clock)
     yield from (f"it adds registers on {edge}" for edge in new.edges if edge not in old.edges)
+    for port in dict.fromkeys(each.source for each in before):
+        if new.resets.get(port, 0) > old.resets.get(port, 0):
+            yield f"it resets more registers straight from '{port}', which has a synchroniser"
     if new.derived > old.derived:
         yield "it makes a clock or an asynchronous reset from logic"
     if new.latches > old.latches:
