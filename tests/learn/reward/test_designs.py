@@ -7,7 +7,9 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from gatewright import learn
+from gatewright.checks.sample import Judge, Sample
 from gatewright.core.errors import InputError
+from gatewright.core.source import Source
 
 BENCH = """module tb;
   reg [1:0] a; wire y; integer errors = 0;
@@ -57,6 +59,7 @@ def test_a_module_beside_the_design_does_not_make_two_replies_alike():
     spare = "```verilog\nmodule spare (input i, output o); assign o = i; endmodule\n```"
     replies = [f"```verilog\n{design}```\n{spare}" for design in (RIGHT, WRONG)]
     assert learn.design_reward(None, replies, testbench=BENCH) == [1, 0]
+    assert len({Sample(Judge(Source("tb.sv", BENCH)), each).likeness() for each in replies}) == 2
 
 
 def test_a_look_alike_of_an_earlier_call_is_not_run_again(monkeypatch):

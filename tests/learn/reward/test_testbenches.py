@@ -130,6 +130,11 @@ def test_only_what_a_test_adds_to_a_suite_is_paid():
     assert reworded.value <= repeated.value == 0 < new.value < explain(bench(ON_Y))[0].value
 
 
+def test_a_testbench_that_needs_a_slow_build_is_masked():
+    (found,) = explain(bench(ON_Q, "assert property (@(posedge clk) y == (a ^ b));"), tool_timeout=1)
+    assert found.value is None
+
+
 def test_a_broken_or_missing_design_is_masked():
     found = explain(*[bench(ON_Q)] * 3, design=["module pair; oops", None, DESIGN + "module other; endmodule"])
     assert [each.value for each in found] == [None] * 3
