@@ -129,10 +129,14 @@ async def first(dut): assert True
 @cocotb.test()
 @cocotb.parametrize(step=[1, 200])
 async def sums(dut, step): assert step == 1
+async def older(dut, n): assert n
+factory = cocotb.regression.TestFactory(older)
+factory.add_option("n", [1])
+factory.generate_tests()
 """
-    result = check(tests=tests, test="x only=renamed|step=200")
+    result = check(tests=tests, test="x only=renamed|step=200|older")
     found = {each.name: each.status for each in result.evidence if each.stage == "simulate"}
-    assert found == {"x: renamed": "pass", "x: sums/step=200": "fail"}
+    assert found == {"x: renamed": "pass", "x: older_001": "pass", "x: sums/step=200": "fail"}
 
 
 @pytest.mark.parametrize("files", ['(Path(__file__).parent / "vectors").glob("*")', 'glob.glob("vectors/*")'])
