@@ -13,7 +13,7 @@ from gatewright.core.evidence import Cause, Evidence, Limits, Status
 from gatewright.core.record import Record, replace
 from gatewright.core.source import MAX_FILE_BYTES, Code, Source, as_paths, read_source
 from gatewright.hdl.files import Gathered, Reach, attach_data, gather
-from gatewright.hdl.lex import tokens
+from gatewright.hdl.lex import tokens, without_half_characters
 from gatewright.hdl.library import declared_in, files_for, with_packages_first, without_unused
 from gatewright.hdl.syntax import outline, without_later_keywords
 from gatewright.hdl.unit import KEPT_DIRECTIVES, SourceError, Unit, join, plain_unit
@@ -22,8 +22,6 @@ from gatewright.tools.install import Package
 from gatewright.tools.process import scratch
 
 _DEFINES = "defines.sv"
-# In Shift-JIS, GBK and Big5 a character may end in a backslash's byte, which would carry a macro over to the next line.
-_HALF_CHARACTER = re.compile(r"(?<=[^\x00-\x7f])\\$", re.MULTILINE)
 _UNDECODED = r"\357\277\275"  # U+FFFD, as a unit spells it
 _MESSAGES = (
     "$display",
@@ -156,8 +154,7 @@ def _unit(checker: Runner, contract: Contract, gathered: Gathered, sources: Sequ
 
 
 def _expand(checker: Runner, defines: Sequence[str], gathered: Gathered, count: int) -> str:
-    files = {name: f"{text}\n" for name, text in gathered.files.items()}
-    files |= {name: _HALF_CHARACTER.sub(" ", text) for name, text in files.items() if "\ufffd" in text}
+    files = {name: f"{without_half_characters(text)}\n" for name, text in gathered.files.items()}
     defined = "".join(map(_define, defines))
     if not any(map(_uses_macros, files.values())):
         return join(files)

@@ -8,7 +8,7 @@ from pyslang.parsing import TokenKind
 from pyslang.syntax import SyntaxKind
 
 from gatewright.core.lazy import cached_property
-from gatewright.hdl.lex import tokens
+from gatewright.hdl.lex import tokens, without_half_characters
 from gatewright.hdl.syntax import Node, ancestors, find, names_in, span, tokens_of
 from gatewright.hdl.unit import KEPT_DIRECTIVES
 
@@ -190,6 +190,7 @@ def without_directives(text: str) -> str:
     """The same offsets with nothing left to preprocess: every branch stays, and a macro becomes a name."""
     if "`" not in text:
         return text
+    text = without_half_characters(text)
     found, pieces, done = tokens(text), [], 0
     for index, token in enumerate(found):
         if token.kind is not TokenKind.Directive or token.start < done or token.text in KEPT_DIRECTIVES:

@@ -34,7 +34,12 @@ class Token(NamedTuple):
 
 def one_byte_each(text: str) -> str:
     """The parser counts bytes. Given this, its offsets are indexes into `text`."""
-    return _FOREIGN.sub("\x7f", text)
+    return _FOREIGN.sub("\x7f", without_half_characters(text))
+
+
+def without_half_characters(text: str) -> str:
+    """In Shift-JIS, GBK and Big5 a character may end in a backslash's byte, which would carry a macro a line on."""
+    return re.sub(r"(?m)(?<=[^\x00-\x7f])\\$", " ", text) if "\ufffd" in text else text
 
 
 @lru_cache(maxsize=64)

@@ -86,3 +86,10 @@ def test_shift_jis_serves_in_comments_and_is_named_where_it_breaks_a_string(writ
     assert gatewright.check(design, testbench=write("tb.v", testbench.format("y").encode("cp932"))).status == "pass"
     with pytest.raises(InputError, match=r"tb\.v:1: the file is not UTF-8"):
         gatewright.check(design, testbench=write("tb.v", testbench.format("機能").encode("cp932")))
+
+
+def test_a_repair_keeps_shift_jis_comments_that_end_in_a_backslash_s_byte(write):
+    text = "`define W 8 // 可能\r\nmodule m(input [`W-1:0] a, output [7:0] y);\r\nassign y = a + 1; // 表\r\nendmodule"
+    right = write("right.v", text.encode())
+    fixed = gatewright.fix(write("m.v", text.replace("a + 1", "a - 1").encode("cp932")), reference=right, model="none")
+    assert Path(fixed.design).read_bytes() == text.encode("cp932")
