@@ -17,7 +17,7 @@ jobs:
           python-version: "3.12"
       - uses: actions/cache@v4
         with:
-          path: ~/.cache/gatewright # Icarus Verilog and Yosys
+          path: ~/.cache/gatewright/programs # Icarus Verilog and Yosys
           key: gatewright-programs-${{ runner.os }}-${{ runner.arch }}
       - name: Install
         env:

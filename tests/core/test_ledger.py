@@ -1,5 +1,6 @@
 import sqlite3
 from contextlib import closing
+from pathlib import Path
 
 import pytest
 
@@ -29,6 +30,25 @@ def test_evidence_is_reused_only_if_a_new_run_could_not_do_better(run, status, s
 
 def test_the_home_folder_ignores_itself_in_git(run, tmp_path):
     assert (tmp_path / ".gatewright/.gitignore").read_text() == "*\n"
+
+
+def test_a_ledger_that_came_with_a_project_supplies_no_evidence(monkeypatch):
+    def stored(home, user):
+        monkeypatch.setenv("GATEWRIGHT_CACHE", user)
+        with closing(Ledger(Path(home))) as ledger:
+            found = ledger.evidence("key", Limits())
+            ledger.add_evidence([("key", Limits(), Evidence("simulate", Status.PASS, user))])
+        return found and found.summary
+
+    assert [stored(".gatewright", user) for user in ("stranger", "me", "me")] == [None, None, "me"]
+    assert [stored("chosen", user) for user in ("colleague", "me")] == [None, "colleague"]
+
+
+def test_a_link_that_came_with_a_project_is_not_followed(tmp_path):
+    Path(".gatewright").mkdir()
+    Path(".gatewright/runs").symlink_to(tmp_path)
+    with pytest.raises(InputError, match="runs is a link"):
+        Ledger(Path(".gatewright"))
 
 
 def test_a_ledger_from_a_newer_release_is_left_alone(tmp_path):

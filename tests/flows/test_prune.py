@@ -20,7 +20,7 @@ def finished(key, **options):
 
 def stored_keys():
     with closing(sqlite3.connect(".gatewright/ledger.sqlite")) as db:
-        return [key for (key,) in db.execute("SELECT key FROM evidence")]
+        return [json.loads(body)["summary"][0] for (body,) in db.execute("SELECT body FROM evidence")]
 
 
 def test_old_runs_go_with_their_files_and_evidence_and_the_file_shrinks(cli):

@@ -15,9 +15,10 @@ from pathlib import Path
 import pytest
 
 from gatewright.core.errors import InfrastructureError, InputError
+from gatewright.core.home import cache_dir
 from gatewright.models.local import PACKAGE
 from gatewright.models.weights import pick_files
-from gatewright.tools.install import cache_dir, require
+from gatewright.tools.install import require
 
 SOURCE = "HuggingFaceTB/SmolLM2-135M-Instruct"
 ASKS = """

@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from gatewright.core.errors import InfrastructureError
-from gatewright.tools.install import cache_dir
+from gatewright.core.home import cache_dir
 
 log = logging.getLogger(__name__)
 

@@ -1,5 +1,6 @@
 """The append-only store that is the cache, the resume point and the history of runs."""
 
+import hashlib
 import os
 import sqlite3
 import threading
@@ -13,6 +14,7 @@ from msgspec import json
 
 from gatewright.core.errors import InfrastructureError, InputError
 from gatewright.core.evidence import Evidence, Limits, Status
+from gatewright.core.home import seal
 from gatewright.core.record import Record
 
 FORMAT_VERSION = 1
@@ -32,7 +34,7 @@ class Ledger:
 
     def __init__(self, home: Path) -> None:
         self._path = home / "ledger.sqlite"
-        self._lock = threading.Lock()
+        self._lock, self._seal = threading.Lock(), seal(home)
         try:
             if not home.is_dir():
                 home.mkdir(parents=True, exist_ok=True)
@@ -80,12 +82,16 @@ class Ledger:
             return [json.decode(body, type=shape) for (body,) in rows]
 
     def add_evidence(self, entries: Iterable[tuple[str, Limits, Evidence]]) -> None:
-        rows = [(key, json.encode(limits).decode(), json.encode(found).decode()) for key, limits, found in entries]
+        rows = [
+            (self._signed(key), json.encode(limits).decode(), json.encode(found).decode())
+            for key, limits, found in entries
+        ]
         with self._transaction() as db:
             db.executemany("INSERT INTO evidence (key, limits, body) VALUES (?, ?, ?)", rows)
 
     def evidence(self, key: str, limits: Limits) -> Evidence | None:
         """Stored evidence that a new run under `limits` could not improve on."""
+        key = self._signed(key)
         with self._transaction() as db:
             rows = db.execute("SELECT limits, body FROM evidence WHERE key = ? ORDER BY id DESC", (key,)).fetchall()
         for stored_limits, body in rows:
@@ -108,6 +114,9 @@ class Ledger:
             )
         with self._transaction() as db:
             db.execute("VACUUM")
+
+    def _signed(self, key: str) -> str:
+        return hashlib.blake2s(key.encode(), key=self._seal).hexdigest() if self._seal else key
 
     @contextmanager
     def _transaction(self) -> Iterator[sqlite3.Connection]:

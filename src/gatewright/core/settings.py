@@ -11,6 +11,7 @@ from platformdirs import user_config_path
 from gatewright.core.errors import InputError
 from gatewright.core.evidence import Limits
 from gatewright.core.fence import unfenced
+from gatewright.core.home import DEFAULT_HOME
 from gatewright.core.project import CONTRACT_KEYS, FILE_NAME, read_toml
 from gatewright.core.record import Record
 from gatewright.core.source import StrPath
@@ -30,7 +31,7 @@ _HARMLESS = {"model": ("none", "local"), "simulator": SIMULATORS}
 
 
 class Settings(Record, frozen=True, forbid_unknown_fields=True):
-    home: str = ".gatewright"
+    home: str = DEFAULT_HOME
     out: str | None = None
     jobs: Count | None = None
     seed: Annotated[int, Meta(ge=0, lt=1 << 31)] = 0

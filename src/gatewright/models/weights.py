@@ -8,8 +8,8 @@ from pathlib import Path
 from typing import Any
 
 from gatewright.core.errors import InfrastructureError, InputError
+from gatewright.core.home import cache_dir
 from gatewright.core.record import digest
-from gatewright.tools.install import cache_dir
 
 log = logging.getLogger(__name__)
 

@@ -8,9 +8,8 @@ import threading
 from functools import cache
 from pathlib import Path
 
-from platformdirs import user_cache_path
-
 from gatewright.core.errors import InfrastructureError
+from gatewright.core.home import cache_dir
 from gatewright.core.record import Record, digest
 from gatewright.tools.process import run, scratch
 
@@ -32,10 +31,6 @@ class Installed(Record, frozen=True):
 
     def program(self, name: str) -> Path:
         return self.prefix / "bin" / name
-
-
-def cache_dir() -> Path:
-    return Path(os.getenv("GATEWRIGHT_CACHE") or user_cache_path("gatewright")).absolute()
 
 
 def find(package: Package) -> Installed | None:
