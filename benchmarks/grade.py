@@ -29,8 +29,8 @@ from gatewright.bench.suites import read_suite
 from gatewright.checks.checker import Checker
 from gatewright.core.errors import InputError
 from gatewright.core.run import start_run
-from gatewright.flows.grader import Grader
-from gatewright.flows.mutants import Fate
+from gatewright.flows.grading.grader import Grader
+from gatewright.flows.grading.mutants import Fate
 from gatewright.flows.request import read_request
 from gatewright.hdl.interface import interface, top_of
 from gatewright.hdl.lex import words

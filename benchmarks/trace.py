@@ -36,7 +36,7 @@ from gatewright.core.errors import GatewrightError
 from gatewright.core.run import start_run
 from gatewright.flows.assess import Assessor
 from gatewright.flows.request import read_request
-from gatewright.hdl.edits import Family, small_edits
+from gatewright.hdl.editing.catalogue import Family, small_edits
 from gatewright.hdl.elaborate import Elaboration
 from gatewright.hdl.interface import interface
 from gatewright.hdl.lex import line_of, tokens

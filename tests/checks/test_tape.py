@@ -5,7 +5,7 @@ from gatewright.checks.simulate import Simulate
 from gatewright.core.contract import VerdictRules
 from gatewright.core.evidence import Limits
 from gatewright.core.source import Code
-from gatewright.hdl.machine import find_machine
+from gatewright.hdl.benches.machine import find_machine
 
 ORACLE = """
 module golden(input clk, input [7:0] d, output reg [7:0] q = 0);

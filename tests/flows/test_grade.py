@@ -7,8 +7,8 @@ import pytest
 import gatewright
 from gatewright.checks.checker import Checker
 from gatewright.core.errors import InputError
-from gatewright.flows.grader import Grader
-from gatewright.flows.mutants import NEVER_EXERCISED, UNNOTICED, Fate, false_alarm_bound
+from gatewright.flows.grading.grader import Grader
+from gatewright.flows.grading.mutants import NEVER_EXERCISED, UNNOTICED, Fate, false_alarm_bound
 from gatewright.flows.request import read_request
 from gatewright.tools import icarus
 from gatewright.tools.install import require

@@ -2,7 +2,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from gatewright.checks.grade.sample import catalogue
-from gatewright.hdl.edits import Family, small_edits
+from gatewright.hdl.editing.catalogue import Family, small_edits
 from gatewright.hdl.syntax import has_syntax_errors
 
 MACHINE = """module m (input clk, rst_n, valid, ready, input signed [3:0] a, b, output reg [3:0] y);

@@ -4,8 +4,8 @@ from hypothesis import strategies as st
 
 from gatewright.core.contract import Reset
 from gatewright.core.example import bits_of, literal
-from gatewright.hdl.examples import examples_in, reset_is_asynchronous
 from gatewright.hdl.interface import Port
+from gatewright.hdl.spec.examples import examples_in, reset_is_asynchronous
 
 
 def ports(inputs, outputs):

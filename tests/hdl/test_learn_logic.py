@@ -1,7 +1,7 @@
 from hypothesis import given
 from hypothesis import strategies as st
 
-from gatewright.hdl.learn_logic import Column, sum_of_products
+from gatewright.hdl.editing.learn_logic import Column, sum_of_products
 
 ALL = 0xFFFF
 INPUTS = {name: Column(ones, ones ^ ALL) for name, ones in zip("abcd", (0xFF00, 0xF0F0, 0xCCCC, 0xAAAA), strict=True)}

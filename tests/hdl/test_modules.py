@@ -1,7 +1,7 @@
 import pytest
 
 from gatewright.core.source import Source
-from gatewright.hdl.modules import beyond_logic, modules_in, with_modules
+from gatewright.hdl.editing.modules import beyond_logic, modules_in, with_modules
 
 TOP = "module top; old u(); endmodule : top"
 FILE = f"// Licence\n{TOP}\n\n// The old helper.\nmodule old; endmodule\n"

@@ -1,7 +1,7 @@
 import pytest
 
 from gatewright.hdl.elaborate import Elaboration
-from gatewright.hdl.oddities import oddities
+from gatewright.hdl.scrutiny.oddities import oddities
 
 DESIGN = """\
 module flip(input [7:0] a, output [7:0] y);

@@ -1,7 +1,7 @@
 import pytest
 
 import gatewright
-from gatewright.hdl.restyle import deferred, reordered
+from gatewright.hdl.editing.restyle import deferred, reordered
 
 DESIGN = """module m (input clk, a, input [3:0] b, output out, output [4:0] sum, output reg q);
   assign out = ~a;

@@ -2,8 +2,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from gatewright.hdl.editing.splice import as_saved, tidily
 from gatewright.hdl.rewrite import Edit
-from gatewright.hdl.splice import as_saved, tidily
 
 
 def edited(text, old, new):

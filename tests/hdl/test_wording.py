@@ -2,7 +2,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from gatewright.hdl.wording import Meaning, meaning
+from gatewright.hdl.benches.wording import Meaning, meaning
 
 LINES = {
     Meaning.FAILURE: [

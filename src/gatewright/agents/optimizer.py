@@ -1,7 +1,7 @@
 """Rewrite a design to be smaller or faster, from what the tools measured."""
 
 from gatewright.agents.asking import ask
-from gatewright.hdl.modules import modules_in
+from gatewright.hdl.editing.modules import modules_in
 from gatewright.hdl.reply import extract_design
 from gatewright.models.exchange import Reply
 from gatewright.models.model import Model

@@ -24,8 +24,8 @@ from gatewright.core.run import Run, start_run
 from gatewright.core.settings import Options, Settings, load_settings
 from gatewright.core.source import Source, StrPath
 from gatewright.flows.build import Builder, Parts
-from gatewright.flows.corroborate import Corroboration, Terms
 from gatewright.flows.search import Schedule, search
+from gatewright.flows.selection.corroborate import Corroboration, Terms
 from gatewright.models.budget import CAPPED
 from gatewright.models.choice import require_model
 from gatewright.models.exchange import Usage

@@ -10,9 +10,9 @@ from gatewright.checks.harness import MONITOR, assemble
 from gatewright.checks.trial import Bench
 from gatewright.core.evidence import Cause, Evidence, Figure, Limits, Status
 from gatewright.core.templates import render_line
-from gatewright.hdl.edit_scope import is_reset
+from gatewright.hdl.benches.requirements import checks_of
+from gatewright.hdl.editing.scope import is_reset
 from gatewright.hdl.interface import interface
-from gatewright.hdl.requirements import checks_of
 from gatewright.hdl.rewrite import Edit, rewrite, wrap
 from gatewright.hdl.syntax import find, names_in, outline, parse
 from gatewright.tools import icarus

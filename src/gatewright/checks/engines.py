@@ -10,12 +10,12 @@ from gatewright.core.errors import InfrastructureError
 from gatewright.core.evidence import Cause, Diagnostic, Limits
 from gatewright.core.source import Code
 from gatewright.hdl.guard import guard
-from gatewright.hdl.hazards import (
+from gatewright.hdl.lex import words
+from gatewright.hdl.scrutiny.hazards import (
     has_shared_combinational_variable,
     has_unpacked_port,
     hazards,
 )
-from gatewright.hdl.lex import words
 from gatewright.tools import icarus
 
 # "lowered" is Icarus on the design as Yosys rewrites it, and "netlist" is Icarus on its gates.

@@ -6,10 +6,10 @@ from functools import lru_cache
 
 from gatewright.core.record import Record, replace
 from gatewright.core.templates import render
+from gatewright.hdl.benches.testbench import PROBE, read_testbench
 from gatewright.hdl.guard import guard
 from gatewright.hdl.lex import tokens
 from gatewright.hdl.syntax import outline
-from gatewright.hdl.testbench import PROBE, read_testbench
 from gatewright.hdl.unit import DESIGN, join
 
 DESIGN_LOG = "design.log"

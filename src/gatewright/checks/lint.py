@@ -12,8 +12,8 @@ from gatewright.core.record import replace
 from gatewright.core.source import Code, Source
 from gatewright.core.templates import render
 from gatewright.hdl.elaborate import Elaboration
-from gatewright.hdl.hazards import can_float, hazards
-from gatewright.hdl.lint import connection_warnings, source_warnings, tool_dependence
+from gatewright.hdl.scrutiny.hazards import can_float, hazards
+from gatewright.hdl.scrutiny.lint import connection_warnings, source_warnings, tool_dependence
 from gatewright.hdl.syntax import outline
 from gatewright.hdl.unit import DESIGN, TESTBENCH, join
 from gatewright.tools import yosys

@@ -11,8 +11,8 @@ from gatewright.core.record import Record
 from gatewright.core.source import Code
 from gatewright.core.templates import render
 from gatewright.hdl.elaborate import Elaboration
-from gatewright.hdl.hazards import for_synthesis
 from gatewright.hdl.interface import describe, interface
+from gatewright.hdl.scrutiny.hazards import for_synthesis
 from gatewright.hdl.syntax import find, outline, packages_of, rename_modules, specialise
 from gatewright.hdl.unit import DESIGN, SourceError, join
 from gatewright.hdl.wiring import Use

@@ -11,7 +11,7 @@ from gatewright.checks.verdict import Verdict
 from gatewright.core.evidence import Cause, Limits, Status
 from gatewright.core.record import Record, replace
 from gatewright.core.templates import render
-from gatewright.hdl.marks import activate, find_marks, marked
+from gatewright.hdl.benches.marks import activate, find_marks, marked
 from gatewright.hdl.syntax import outline
 from gatewright.tools import icarus
 from gatewright.tools.process import Completed, scratch

@@ -14,9 +14,9 @@ from gatewright.core.errors import BudgetError, GatewrightError
 from gatewright.core.evidence import Cause, Evidence, Limits, Status
 from gatewright.core.record import Record, digest, replace
 from gatewright.core.source import Code, Source
+from gatewright.hdl.benches.reports import LOOPS
 from gatewright.hdl.guard import TamperingError
 from gatewright.hdl.reply import extract_design
-from gatewright.hdl.reports import LOOPS
 from gatewright.hdl.spelling import spelling
 from gatewright.hdl.syntax import find, parse, rename_modules
 from gatewright.hdl.unit import DESIGN, SourceError, Unit, locate

@@ -18,12 +18,12 @@ from gatewright.core.evidence import Evidence, Limits, Status
 from gatewright.core.record import Record, replace
 from gatewright.core.source import Code
 from gatewright.core.templates import render
+from gatewright.hdl.editing.splice import splice
 from gatewright.hdl.guard import guard
-from gatewright.hdl.hazards import without_temporal_assertions
 from gatewright.hdl.interface import interface
 from gatewright.hdl.lex import tokens
 from gatewright.hdl.rewrite import Edit, rewrite
-from gatewright.hdl.splice import splice
+from gatewright.hdl.scrutiny.hazards import without_temporal_assertions
 from gatewright.hdl.syntax import MODULES, find, outline, parse, tokens_of
 from gatewright.hdl.unit import REFERENCE, SourceError, join
 from gatewright.tools import icarus, yosys

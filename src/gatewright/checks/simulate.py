@@ -12,10 +12,10 @@ from gatewright.core.evidence import Cause, Diagnostic, Evidence, Limits, Status
 from gatewright.core.record import digest, replace
 from gatewright.core.source import Code
 from gatewright.hdl.guard import TamperingError
-from gatewright.hdl.hazards import (
+from gatewright.hdl.lex import words
+from gatewright.hdl.scrutiny.hazards import (
     without_temporal_assertions,
 )
-from gatewright.hdl.lex import words
 from gatewright.hdl.separate import separate
 from gatewright.hdl.spelling import spelling
 from gatewright.hdl.syntax import has_syntax_errors, outline, rename_modules

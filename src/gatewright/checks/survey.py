@@ -14,8 +14,8 @@ from gatewright.checks.netlist import elaborate
 from gatewright.core.evidence import Cause, Evidence, Limits, Status
 from gatewright.core.record import Record
 from gatewright.core.source import Code
-from gatewright.hdl.hazards import can_float, hazards
-from gatewright.hdl.lint import source_warnings
+from gatewright.hdl.scrutiny.hazards import can_float, hazards
+from gatewright.hdl.scrutiny.lint import source_warnings
 from gatewright.tools import icarus, yosys
 from gatewright.tools.install import Package
 

@@ -10,7 +10,7 @@ from pathlib import Path
 from gatewright.checks.harness import MONITOR
 from gatewright.core.record import Record
 from gatewright.core.templates import render
-from gatewright.hdl.machine import Machine, find_machine
+from gatewright.hdl.benches.machine import Machine, find_machine
 from gatewright.hdl.rewrite import Edit, rewrite
 
 _TAPE = f"{MONITOR}_tape"  # a design cannot guess this name, so it cannot read the files

@@ -13,8 +13,8 @@ from gatewright.checks.verdict import Verdict, read_verdict
 from gatewright.core.contract import VerdictRules
 from gatewright.core.evidence import Cause, Evidence, Limits, Status
 from gatewright.core.record import Record, replace
+from gatewright.hdl.benches.testbench import read_testbench
 from gatewright.hdl.syntax import outline
-from gatewright.hdl.testbench import read_testbench
 from gatewright.hdl.unit import DESIGN
 from gatewright.hdl.wiring import Wiring, wiring
 from gatewright.tools import cocotb_vpi, icarus, verilator

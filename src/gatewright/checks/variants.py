@@ -11,8 +11,8 @@ from gatewright.checks.trial import Bench, NotBuiltError
 from gatewright.checks.verdict import Verdict
 from gatewright.core.evidence import Cause, Evidence, Limits, Status
 from gatewright.core.record import replace
+from gatewright.hdl.editing.switch import PLUSARG, find_sites, switched
 from gatewright.hdl.rewrite import Edit, rewrite
-from gatewright.hdl.switch import PLUSARG, find_sites, switched
 from gatewright.tools import icarus
 from gatewright.tools.install import Package
 

@@ -7,11 +7,11 @@ from gatewright.checks.harness import Ending
 from gatewright.core.contract import VerdictRules
 from gatewright.core.evidence import Cause, Status
 from gatewright.core.record import Record
-from gatewright.hdl.processes import Pace
-from gatewright.hdl.reports import Role
-from gatewright.hdl.testbench import Testbench
+from gatewright.hdl.benches.processes import Pace
+from gatewright.hdl.benches.reports import Role
+from gatewright.hdl.benches.testbench import Testbench
+from gatewright.hdl.benches.wording import Meaning, meaning
 from gatewright.hdl.wiring import Wiring
-from gatewright.hdl.wording import Meaning, meaning
 
 EXCERPT_LINES = 12
 

@@ -12,9 +12,9 @@ from gatewright.core.run import Run
 from gatewright.evolve.queue import Exercise, Replay, Score
 from gatewright.flows.assess import Assessment
 from gatewright.flows.build import Builder
-from gatewright.flows.grader import BrokenDesignError
+from gatewright.flows.grading.grader import BrokenDesignError
+from gatewright.flows.grading.mutants import count
 from gatewright.flows.guide import on_trial
-from gatewright.flows.mutants import count
 from gatewright.flows.optimize.evaluators import read_terms
 from gatewright.flows.optimize.job import Optimiser
 from gatewright.flows.optimize.trial import Unfit

@@ -13,11 +13,11 @@ from gatewright.core.evidence import Cause, Status
 from gatewright.core.record import Record, replace
 from gatewright.core.source import Code, Source
 from gatewright.flows.grade import idle_parts
-from gatewright.flows.grader import Grader
-from gatewright.flows.mutants import Fate, Judgement, count, sound
+from gatewright.flows.grading.grader import Grader
+from gatewright.flows.grading.mutants import Fate, Judgement, count, sound
 from gatewright.flows.oracle import Oracle
 from gatewright.flows.staged.attribution import Attribution, attribute
-from gatewright.hdl.black_box import strings_in, trespass
+from gatewright.hdl.benches.black_box import strings_in, trespass
 from gatewright.hdl.unit import TESTBENCH, locate
 
 _MOST_MISSES, _TRACED_MISSES = 16, 3

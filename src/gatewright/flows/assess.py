@@ -19,8 +19,8 @@ from gatewright.flows.compare import accept_simulation, basis_of, compare, requi
 from gatewright.flows.oracle import Oracle
 from gatewright.flows.regression import summed_up
 from gatewright.flows.thorough import second_opinions
-from gatewright.hdl.clocks import may_have_two_clocks
 from gatewright.hdl.interface import describe, differences, interface, top_of
+from gatewright.hdl.scrutiny.clocks import may_have_two_clocks
 from gatewright.hdl.separate import separate
 from gatewright.hdl.syntax import has_syntax_errors, outline
 from gatewright.hdl.unit import DESIGN, SourceError, locate

@@ -10,7 +10,7 @@ from gatewright.core.evidence import Cause, Status
 from gatewright.core.run import Run
 from gatewright.core.source import Source, read_bytes, read_source
 from gatewright.flows.assess import Assessment, Assessor
-from gatewright.hdl.splice import as_saved
+from gatewright.hdl.editing.splice import as_saved
 from gatewright.models import recording
 from gatewright.models.model import Model
 

@@ -25,17 +25,17 @@ from gatewright.flows.check import deliver_evidence
 from gatewright.flows.codebase.assessor import CONVENTIONS, CodebaseAssessor
 from gatewright.flows.codebase.revision import Change, Revision
 from gatewright.flows.codebase.terms import Codebase, read_codebase
-from gatewright.flows.corroborate import Corroboration, read_terms, settle
 from gatewright.flows.debugging import Debugging, oracle_files
 from gatewright.flows.feedback import feedback
+from gatewright.flows.grading.spot_grade import spot_graded
 from gatewright.flows.guide import guide
 from gatewright.flows.optimize.built import pursue, read_aim, with_gain
 from gatewright.flows.optimize.outcome import OptimizeResult, Size
 from gatewright.flows.report import with_report
 from gatewright.flows.request import Arguments, read_request
 from gatewright.flows.search import Outcome, Quest, Schedule, Strategy, Version, search
+from gatewright.flows.selection.corroborate import Corroboration, read_terms, settle
 from gatewright.flows.selection.questions import Question
-from gatewright.flows.spot_grade import spot_graded
 from gatewright.flows.step import Step, recording
 from gatewright.models.choice import require_model
 from gatewright.models.exchange import Usage

@@ -16,12 +16,12 @@ from gatewright.core.run import Run, start_run
 from gatewright.core.settings import Settings
 from gatewright.core.source import Paths, StrPath
 from gatewright.flows.check import deliver_evidence
-from gatewright.flows.grader import SEEDS, BrokenDesignError, Grader
-from gatewright.flows.mutants import Counts, Fate, Judgement, count, false_alarm_bound
+from gatewright.flows.grading.grader import SEEDS, BrokenDesignError, Grader
+from gatewright.flows.grading.mutants import Counts, Fate, Judgement, count, false_alarm_bound
+from gatewright.flows.grading.waivers import Waiver, draft_waivers, read_waivers
 from gatewright.flows.request import Arguments, read_request
-from gatewright.flows.waivers import Waiver, draft_waivers, read_waivers
-from gatewright.hdl.edits import Family
-from gatewright.hdl.marks import find_marks
+from gatewright.hdl.benches.marks import find_marks
+from gatewright.hdl.editing.catalogue import Family
 from gatewright.hdl.unit import DESIGN, locate
 
 MUTANTS, MOST_MUTANTS, MOST_SEEDS = 200, 100_000, 10_000

@@ -14,9 +14,9 @@ from gatewright.core.errors import InputError
 from gatewright.core.evidence import Evidence, Status
 from gatewright.core.record import Record, replace
 from gatewright.core.source import Code
+from gatewright.hdl.benches.seeding import seeded
 from gatewright.hdl.files import read_data, secret_name
 from gatewright.hdl.interface import describe, interface
-from gatewright.hdl.seeding import seeded
 from gatewright.hdl.syntax import outline, specialise
 from gatewright.tools.icarus import PLUSARGS
 

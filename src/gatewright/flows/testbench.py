@@ -20,9 +20,9 @@ from gatewright.core.source import Paths, Source, StrPath
 from gatewright.flows.appraise import Appraisal, Appraiser
 from gatewright.flows.attempts import deliver_replies, require_spec
 from gatewright.flows.grade import MOST_MUTANTS, GradeResult, report, with_short_proofs
-from gatewright.flows.grader import BrokenDesignError
+from gatewright.flows.grading.grader import BrokenDesignError
+from gatewright.flows.grading.mutants import Fate, Judgement
 from gatewright.flows.guide import guide
-from gatewright.flows.mutants import Fate, Judgement
 from gatewright.flows.oracle import Oracle
 from gatewright.flows.request import Arguments, read_request
 from gatewright.flows.search import Outcome, Quest, Schedule, Strategy, Version, search

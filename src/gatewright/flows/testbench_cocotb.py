@@ -11,7 +11,7 @@ from gatewright.core.errors import BudgetError
 from gatewright.core.evidence import Cause, Status
 from gatewright.core.record import Record
 from gatewright.core.templates import render
-from gatewright.flows.mutants import sound
+from gatewright.flows.grading.mutants import sound
 from gatewright.models.model import Model
 
 TESTS, RUNNER = "cocotb_tests.py", "test_runner.py"

@@ -3,7 +3,7 @@
 from pyslang.syntax import SyntaxKind
 
 from gatewright.core.record import Record
-from gatewright.hdl.reports import callee, is_print
+from gatewright.hdl.benches.reports import callee, is_print
 from gatewright.hdl.syntax import MODULES, SUBROUTINES, Node, ancestors, find, names_in, outline, subroutine_name
 
 Names = frozenset[str]

@@ -12,10 +12,10 @@ from pyslang.syntax import SyntaxKind
 
 from gatewright.core.contract import Parameters
 from gatewright.hdl.elaborate import Elaboration
-from gatewright.hdl.hazards import can_float
 from gatewright.hdl.interface import interface_of
 from gatewright.hdl.lex import tokens
-from gatewright.hdl.lint import source_warnings
+from gatewright.hdl.scrutiny.hazards import can_float
+from gatewright.hdl.scrutiny.lint import source_warnings
 from gatewright.hdl.syntax import Node, find, specialise
 
 _ENOUGH = 8  # sets, though each parameter gets its first

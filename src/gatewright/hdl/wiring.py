@@ -7,9 +7,9 @@ from pyslang.ast import ArgumentDirection, ExpressionKind, SymbolKind
 from gatewright.core.contract import Parameters
 from gatewright.core.record import Record, digest
 from gatewright.hdl.elaborate import Elaboration
-from gatewright.hdl.hazards import can_float
 from gatewright.hdl.interface import interface, interface_of, top_of
 from gatewright.hdl.lex import words
+from gatewright.hdl.scrutiny.hazards import can_float
 from gatewright.hdl.syntax import Node, find, outline
 
 _known: dict[str, "Wiring"] = {}

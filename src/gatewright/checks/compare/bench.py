@@ -14,7 +14,7 @@ from gatewright.core.record import Record, digest, replace
 from gatewright.core.source import Code
 from gatewright.core.templates import render
 from gatewright.hdl.guard import TamperingError, guard, may_name_outside
-from gatewright.hdl.hazards import (
+from gatewright.hdl.scrutiny.hazards import (
     has_shared_combinational_variable,
     has_unpacked_port,
     hazards,

@@ -18,9 +18,9 @@ from gatewright.core.errors import InputError
 from gatewright.core.evidence import Cause, Diagnostic, Evidence, Figure, Limits, Status
 from gatewright.core.record import replace
 from gatewright.core.source import Code
-from gatewright.hdl.dont_care import writes_z
 from gatewright.hdl.interface import Interface, describe, differences, interface
 from gatewright.hdl.lex import tokens, words
+from gatewright.hdl.scrutiny.dont_care import writes_z
 from gatewright.hdl.syntax import has_syntax_errors, outline, rename_modules
 from gatewright.hdl.unit import DESIGN, REFERENCE, SourceError
 from gatewright.hdl.wiring import Use

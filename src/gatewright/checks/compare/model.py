@@ -12,13 +12,13 @@ from gatewright.checks.netlist import elaborate, reading
 from gatewright.core.evidence import Diagnostic, Limits
 from gatewright.core.record import replace
 from gatewright.core.templates import render
-from gatewright.hdl.dont_care import as_simulated, fill_dont_cares, unknown_items
-from gatewright.hdl.hazards import hazards
 from gatewright.hdl.interface import Port
 from gatewright.hdl.lex import line_of, tokens
-from gatewright.hdl.races import never_woken, poison_old_values, races
+from gatewright.hdl.scrutiny.dont_care import as_simulated, fill_dont_cares, unknown_items
+from gatewright.hdl.scrutiny.hazards import hazards
+from gatewright.hdl.scrutiny.races import never_woken, poison_old_values, races
+from gatewright.hdl.scrutiny.timing import endings, has_only_register_delays
 from gatewright.hdl.syntax import Node, find, parse, span
-from gatewright.hdl.timing import endings, has_only_register_delays
 from gatewright.hdl.unit import SourceError
 from gatewright.tools import yosys
 from gatewright.tools.process import scratch

@@ -11,7 +11,7 @@ from gatewright.checks.rig import Outcome, Rig, rig_for
 from gatewright.checks.trial import Bench, NotBuiltError
 from gatewright.core.evidence import Evidence, Limits, Status
 from gatewright.core.record import Record
-from gatewright.hdl.coverage import PREFIX, Measure, Probe, coverage_probes, edit_probes, probed
+from gatewright.hdl.editing.coverage import PREFIX, Measure, Probe, coverage_probes, edit_probes, probed
 from gatewright.hdl.rewrite import Edit
 from gatewright.tools import icarus
 from gatewright.tools.install import Package

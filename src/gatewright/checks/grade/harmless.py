@@ -12,7 +12,7 @@ from gatewright.checks.compare.model import unfilled_circuit
 from gatewright.checks.compare.pair import Pair
 from gatewright.checks.grade.edited import EditedCopies
 from gatewright.core.evidence import Evidence, Status
-from gatewright.hdl.dont_care import writes_z
+from gatewright.hdl.scrutiny.dont_care import writes_z
 
 _PROVED = "proved.json"
 

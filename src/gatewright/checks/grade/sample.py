@@ -7,7 +7,7 @@ from itertools import chain, zip_longest
 from pyslang.syntax import SyntaxKind
 
 from gatewright.core.record import Record, digest
-from gatewright.hdl.edits import Family, SmallEdit, small_edits
+from gatewright.hdl.editing.catalogue import Family, SmallEdit, small_edits
 from gatewright.hdl.lex import tokens
 from gatewright.hdl.syntax import find, parse
 

@@ -8,10 +8,10 @@ from typing import NamedTuple
 
 from gatewright.checks.trace.observe import Run
 from gatewright.checks.trace.rank import Line
-from gatewright.hdl.edit_rules import RULES
-from gatewright.hdl.edits import SmallEdit, small_edits
-from gatewright.hdl.repair_blocks import branches, timing
-from gatewright.hdl.repair_rules import offsets
+from gatewright.hdl.editing.catalogue import SmallEdit, small_edits
+from gatewright.hdl.editing.mistakes import RULES
+from gatewright.hdl.editing.repair_blocks import branches, timing
+from gatewright.hdl.editing.repair_rules import offsets
 
 _RULES = (*RULES, offsets, timing, branches)
 _MOST_TRIES, _MOST_LINES, _BATCH = 96, 24, 16

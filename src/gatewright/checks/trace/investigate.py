@@ -19,7 +19,7 @@ from gatewright.checks.trace.rank import Line, rank, with_oddities
 from gatewright.checks.trace.slices import Slice, birth, blamed, cleared
 from gatewright.checks.trace.terms import missing_terms
 from gatewright.core.errors import InputError
-from gatewright.hdl.oddities import Oddity, oddities
+from gatewright.hdl.scrutiny.oddities import Oddity, oddities
 
 # In expressions evaluated and events visited. They bound the time that a trace takes, however long the run was.
 _SLICE_WORK, _FAILING_WORK, _PASSING_WORK = 25_000, 70_000, 60_000

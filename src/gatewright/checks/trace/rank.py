@@ -8,7 +8,7 @@ from gatewright.checks.trace.events import Event, Kind
 from gatewright.checks.trace.history import STALE
 from gatewright.checks.trace.operators import WRAPPED
 from gatewright.checks.trace.slices import Slice
-from gatewright.hdl.oddities import Oddity
+from gatewright.hdl.scrutiny.oddities import Oddity
 
 _CLEARED = 0.4  # how much of its blame an event loses by also having decided a right value
 _SPECIFIC = 0.85  # a finer trait has more chances to fit by luck

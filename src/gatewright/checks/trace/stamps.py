@@ -8,9 +8,9 @@ from pyslang.syntax import SyntaxKind
 
 from gatewright.core.record import Record
 from gatewright.core.templates import render
+from gatewright.hdl.benches.processes import Calls
+from gatewright.hdl.benches.reports import Role, callee, find_reports, is_print
 from gatewright.hdl.influence import depends_on, flows, reached
-from gatewright.hdl.processes import Calls
-from gatewright.hdl.reports import Role, callee, find_reports, is_print
 from gatewright.hdl.rewrite import Edit, rewrite, wrap
 from gatewright.hdl.syntax import Node, ancestors, find, names_in, outline, parse, span
 

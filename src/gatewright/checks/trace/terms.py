@@ -9,7 +9,7 @@ from gatewright.checks.trace.events import Event, Kind, Site, Variable, reads
 from gatewright.checks.trace.history import History
 from gatewright.checks.trace.observe import Sample
 from gatewright.checks.trace.slices import Slice, blamed
-from gatewright.hdl.edits import Family, SmallEdit
+from gatewright.hdl.editing.catalogue import Family, SmallEdit
 
 _LIKELY = 0.3  # the least weight of an event that is looked at
 _MOST_EXAMPLES, _MOST_FLAGS, _PER_LINE = 40, 64, 3

@@ -18,10 +18,10 @@ from gatewright.flows.attempts import RAN, progress
 from gatewright.flows.codebase.terms import FILE, Codebase, must_come_first
 from gatewright.flows.debugging import oracle_files
 from gatewright.flows.repair.edit_search import distance
+from gatewright.hdl.editing.splice import as_saved
 from gatewright.hdl.header import header_of
 from gatewright.hdl.lex import tokens
 from gatewright.hdl.library import declared_in
-from gatewright.hdl.splice import as_saved
 from gatewright.hdl.syntax import has_syntax_errors, outline
 from gatewright.tools import process
 

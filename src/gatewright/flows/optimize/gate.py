@@ -18,8 +18,8 @@ from gatewright.core.source import Code
 from gatewright.flows.assess import Assessor
 from gatewright.flows.optimize import structure
 from gatewright.flows.optimize.external import EQUIVALENT, EVALUATOR, run_evaluator
+from gatewright.hdl.editing.modules import beyond_logic, tested_macros
 from gatewright.hdl.interface import describe, interface
-from gatewright.hdl.modules import beyond_logic, tested_macros
 from gatewright.hdl.neighbours import Neighbourhood, overrides
 from gatewright.hdl.unit import DESIGN, REFERENCE, SourceError, Unit, locate
 

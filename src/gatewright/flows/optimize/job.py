@@ -21,8 +21,8 @@ from gatewright.flows.optimize.evaluators import Terms
 from gatewright.flows.optimize.trial import Scope, Trial, Trials
 from gatewright.flows.search import Outcome, Quest, Schedule, Strategy, Version, search
 from gatewright.flows.step import Step
+from gatewright.hdl.editing.modules import modules_in, used_by, with_modules
 from gatewright.hdl.interface import describe
-from gatewright.hdl.modules import modules_in, used_by, with_modules
 from gatewright.models.model import Model
 
 SCHEDULE = Schedule(rounds=3, width=2, stop_early=False)

@@ -17,7 +17,7 @@ from gatewright.flows.optimize.goal import Goal, pareto_front
 from gatewright.flows.optimize.job import Attempt, Optimiser
 from gatewright.flows.optimize.trial import Trial
 from gatewright.flows.search import Outcome
-from gatewright.hdl.modules import modules_in
+from gatewright.hdl.editing.modules import modules_in
 from gatewright.hdl.unit import Unit
 from gatewright.models.exchange import Usage
 

@@ -10,10 +10,10 @@ from gatewright.core.contract import Parameters
 from gatewright.core.record import replace
 from gatewright.core.source import Code
 from gatewright.core.templates import render
+from gatewright.hdl.editing.modules import modules_in
 from gatewright.hdl.elaborate import Elaboration
 from gatewright.hdl.interface import Interface, differences, interface
 from gatewright.hdl.lex import tokens
-from gatewright.hdl.modules import modules_in
 from gatewright.hdl.syntax import Node, find
 
 WATCHED = "gatewright_watched"

@@ -21,13 +21,14 @@ from gatewright.flows.assess import Assessment, Assessor
 from gatewright.flows.attempts import assess, brings_in, is_deliverable
 from gatewright.flows.repair.screening import Change, NoSieve, ReferenceSieve, Share, Sieve, TestbenchSieve
 from gatewright.flows.trace import Suspect, diagnose
-from gatewright.hdl import edit_rules, repair_blocks, repair_rules
-from gatewright.hdl.edits import Rule, SmallEdit, small_edits
+from gatewright.hdl.editing import mistakes as edit_rules
+from gatewright.hdl.editing import repair_blocks, repair_rules
+from gatewright.hdl.editing.catalogue import Rule, SmallEdit, small_edits
+from gatewright.hdl.editing.splice import difference
 from gatewright.hdl.elaborate import Elaboration
 from gatewright.hdl.lex import line_of, tokens, words
-from gatewright.hdl.oddities import oddities
 from gatewright.hdl.rewrite import Edit
-from gatewright.hdl.splice import difference
+from gatewright.hdl.scrutiny.oddities import oddities
 
 # The rules that offer few edits come first: the number is how much a rule must wait for its turn.
 _RULES: dict[float, tuple[Rule, ...]] = {

@@ -9,9 +9,9 @@ from gatewright.core.contract import Candidate
 from gatewright.core.evidence import Diagnostic
 from gatewright.core.record import replace
 from gatewright.flows.assess import Assessor
-from gatewright.hdl import mend
+from gatewright.hdl.editing import mend
+from gatewright.hdl.editing.splice import splice
 from gatewright.hdl.interface import differences, interface, top_of
-from gatewright.hdl.splice import splice
 from gatewright.hdl.syntax import has_syntax_errors, outline
 from gatewright.hdl.unit import SourceError
 

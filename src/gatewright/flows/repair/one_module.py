@@ -8,8 +8,8 @@ from gatewright.core.errors import InputError
 from gatewright.core.evidence import Cause, Evidence, Status
 from gatewright.core.source import Code, Source
 from gatewright.flows.assess import Assessment, Assessor
+from gatewright.hdl.editing.modules import modules_in
 from gatewright.hdl.lex import tokens
-from gatewright.hdl.modules import modules_in
 
 _REACHING = ("`define", "`undef", "`undefineall", "`include", "defparam")  # these act beyond the module that holds them
 

@@ -16,11 +16,11 @@ from gatewright.core.evidence import Cause, Status
 from gatewright.core.record import replace
 from gatewright.core.source import Code
 from gatewright.flows.assess import Assessor
-from gatewright.hdl.edits import Rule
+from gatewright.hdl.editing.catalogue import Rule
+from gatewright.hdl.editing.learn_logic import Column, bit_names, learned
+from gatewright.hdl.editing.splice import difference, splice, tidily
 from gatewright.hdl.enums import with_plain_enums
-from gatewright.hdl.learn_logic import Column, bit_names, learned
 from gatewright.hdl.rewrite import Edit
-from gatewright.hdl.splice import difference, splice, tidily
 from gatewright.hdl.unit import SourceError, Unit
 
 # How much of the failure an edit leaves: 0 is none, and 1 is as much as before. None means that it is no help.

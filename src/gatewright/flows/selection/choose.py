@@ -16,8 +16,8 @@ from gatewright.flows.selection.advisers import Advisers
 from gatewright.flows.selection.field import gather, is_exhaustive
 from gatewright.flows.selection.questions import OPEN, Question, question_between, require_fit
 from gatewright.flows.selection.trials import Mark, Outcome, Trials, load_probes, tested_module
-from gatewright.hdl.examples import examples_in
 from gatewright.hdl.header import header_of
+from gatewright.hdl.spec.examples import examples_in
 
 if TYPE_CHECKING:
     from gatewright.agents.asking import Brief

@@ -28,9 +28,9 @@ from gatewright.core.example import Example
 from gatewright.core.record import Record, digest, replace
 from gatewright.core.source import Code, Source
 from gatewright.flows.oracle import Oracle
-from gatewright.hdl.examples import reset_is_asynchronous
 from gatewright.hdl.interface import Interface, differences, interface
 from gatewright.hdl.lex import tokens
+from gatewright.hdl.spec.examples import reset_is_asynchronous
 from gatewright.hdl.spelling import spelling
 from gatewright.hdl.syntax import find, outline, parse, rename_modules
 from gatewright.hdl.unit import DESIGN, SourceError, Unit, locate

@@ -13,9 +13,9 @@ from gatewright.core.evidence import Cause, Evidence, Status
 from gatewright.core.record import Record, replace
 from gatewright.core.source import Code, Source
 from gatewright.flows.selection.field import Field, capped, require_run
+from gatewright.hdl.benches.wording import Meaning, meaning
 from gatewright.hdl.unit import TESTBENCH, SourceError, Unit, locate
 from gatewright.hdl.wiring import wanted_modules
-from gatewright.hdl.wording import Meaning, meaning
 
 _SECONDS, _STALL_SECONDS, _OUTPUT_MB = 5, 0.5, 1
 _CHANCES = 2  # a test is dropped once it has been broken or endless on this many designs, and has judged none

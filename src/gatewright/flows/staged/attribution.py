@@ -14,11 +14,11 @@ from gatewright.core.contract import Contract, InputRules
 from gatewright.core.errors import BudgetError
 from gatewright.core.record import Record, replace
 from gatewright.core.source import Source
-from gatewright.flows.grader import Grader
-from gatewright.flows.mutants import Fate, edits_of, in_groups, sound
+from gatewright.flows.grading.grader import Grader
+from gatewright.flows.grading.mutants import Fate, edits_of, in_groups, sound
 from gatewright.flows.staged.ladder import Ladder
-from gatewright.hdl.edit_scope import is_reset
-from gatewright.hdl.stimulus_swap import with_random_stimulus
+from gatewright.hdl.benches.stimulus_swap import with_random_stimulus
+from gatewright.hdl.editing.scope import is_reset
 from gatewright.hdl.syntax import find, names_in, parse
 from gatewright.hdl.unit import DESIGN, TESTBENCH
 

@@ -10,7 +10,7 @@ from gatewright.checks.grade.sample import Mutant
 from gatewright.core.record import Record
 from gatewright.core.source import Source
 from gatewright.flows.appraise import Appraisal, Appraiser
-from gatewright.flows.mutants import Fate
+from gatewright.flows.grading.mutants import Fate
 from gatewright.flows.staged.attribution import Weakness
 from gatewright.models.model import Model
 

@@ -7,10 +7,10 @@ from pyslang.parsing import TokenKind
 from pyslang.syntax import SyntaxKind
 
 from gatewright.core.evidence import Cause, Evidence, Status
+from gatewright.hdl.benches.reports import LOOPS
 from gatewright.hdl.elaborate import Elaboration
 from gatewright.hdl.interface import interface
 from gatewright.hdl.lex import tokens
-from gatewright.hdl.reports import LOOPS
 from gatewright.hdl.syntax import (
     SUBROUTINES,
     Node,

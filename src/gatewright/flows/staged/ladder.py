@@ -10,8 +10,8 @@ from gatewright.core.errors import InputError
 from gatewright.core.evidence import Cause, Status
 from gatewright.core.lazy import cached_property
 from gatewright.core.source import Source
-from gatewright.flows.grader import Grader
-from gatewright.flows.mutants import Fate
+from gatewright.flows.grading.grader import Grader
+from gatewright.flows.grading.mutants import Fate
 from gatewright.flows.staged.features import of_compilation, of_smoke, of_text
 from gatewright.hdl.unit import SourceError
 from gatewright.rewards.stages import Campaign, Features, Stage

@@ -6,7 +6,7 @@ from gatewright.core.contract import Candidate
 from gatewright.core.evidence import Status
 from gatewright.core.record import Record, digest
 from gatewright.flows.appraise import Appraisal
-from gatewright.flows.mutants import count
+from gatewright.flows.grading.mutants import count
 from gatewright.flows.search import Version
 from gatewright.flows.staged.features import of_compilation, of_smoke, of_text
 from gatewright.hdl.unit import DESIGN, TESTBENCH

@@ -14,8 +14,8 @@ from gatewright.core.errors import InputError
 from gatewright.core.record import Record, replace
 from gatewright.core.run import Run
 from gatewright.core.source import Code, Source
-from gatewright.flows.mutants import Fate
-from gatewright.hdl.black_box import trespass
+from gatewright.flows.grading.mutants import Fate
+from gatewright.hdl.benches.black_box import trespass
 from gatewright.hdl.unit import SourceError
 from gatewright.learn.forecasting.baselines import rule_rank
 from gatewright.learn.forecasting.labelling import Exam, faults_of, label_all

@@ -25,9 +25,9 @@ from gatewright.core.run import Run, start_run
 from gatewright.core.settings import Options, Settings, load_settings
 from gatewright.core.source import Code, Source, StrPath
 from gatewright.flows.grade import MOST_MUTANTS
-from gatewright.flows.mutants import Fate, Judgement
+from gatewright.flows.grading.mutants import Fate, Judgement
+from gatewright.flows.grading.qualify import qualify
 from gatewright.flows.oracle import Oracle
-from gatewright.flows.qualify import qualify
 from gatewright.flows.staged.ladder import Ladder
 from gatewright.hdl.unit import SourceError
 from gatewright.hdl.wiring import Use

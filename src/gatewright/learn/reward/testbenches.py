@@ -19,13 +19,13 @@ from gatewright.core.run import Run
 from gatewright.core.settings import Count
 from gatewright.core.source import Code, Source
 from gatewright.flows.grade import MUTANTS, with_short_proofs
-from gatewright.flows.grader import SEEDS, Grader
-from gatewright.flows.mutants import Fate, edits_of, sound
+from gatewright.flows.grading.grader import SEEDS, Grader
+from gatewright.flows.grading.mutants import Fate, edits_of, sound
 from gatewright.flows.oracle import Oracle
-from gatewright.hdl.black_box import trespass
+from gatewright.hdl.benches.black_box import trespass
+from gatewright.hdl.editing.restyle import deferred, reordered
+from gatewright.hdl.editing.switch import find_sites, switched
 from gatewright.hdl.interface import top_of
-from gatewright.hdl.restyle import deferred, reordered
-from gatewright.hdl.switch import find_sites, switched
 from gatewright.hdl.syntax import rename_modules
 from gatewright.hdl.unit import SourceError
 from gatewright.learn.reward.mishap import mishap

@@ -8,9 +8,9 @@ from typing import NamedTuple
 from pyslang.parsing import TokenKind
 from pyslang.syntax import SyntaxKind
 
+from gatewright.hdl.benches.reports import ENDINGS
 from gatewright.hdl.guard import HARMLESS
 from gatewright.hdl.lex import Token, line_of, tokens
-from gatewright.hdl.reports import ENDINGS
 from gatewright.hdl.syntax import find, outline, parse
 
 _REACHING = re.compile(r"force|bind|defparam|\$(root|system|deposit|(read|write)mem\w+|fscanf|fget[cs]|fread|ivl\w+)")

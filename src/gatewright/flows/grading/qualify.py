@@ -12,8 +12,8 @@ from gatewright.core.errors import InputError
 from gatewright.core.evidence import Cause, Evidence, Status
 from gatewright.core.record import replace
 from gatewright.core.source import Code
-from gatewright.flows.mutants import Fate, Judgement, edits_of, in_groups, sound
-from gatewright.hdl.edit_scope import is_reset
+from gatewright.flows.grading.mutants import Fate, Judgement, edits_of, in_groups, sound
+from gatewright.hdl.editing.scope import is_reset
 from gatewright.hdl.interface import describe, interface
 from gatewright.hdl.wiring import Use
 

@@ -6,8 +6,8 @@ from pyslang.parsing import TokenKind
 from pyslang.syntax import SyntaxKind
 
 from gatewright.core.record import Record
+from gatewright.hdl.benches.reports import LOOPS
 from gatewright.hdl.lex import tokens
-from gatewright.hdl.reports import LOOPS
 from gatewright.hdl.syntax import MODULES, Node, find, has_syntax_errors, outline, parse, span, tokens_of
 
 _PROCESSES = (SyntaxKind.AlwaysBlock, SyntaxKind.AlwaysFFBlock, SyntaxKind.AlwaysCombBlock)

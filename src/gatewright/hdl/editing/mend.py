@@ -8,11 +8,11 @@ from pyslang.ast import ScriptSession
 from pyslang.parsing import TokenKind
 from pyslang.syntax import SyntaxKind
 
-from gatewright.hdl.edit_scope import ASSIGNMENTS, token_span, without_directives
+from gatewright.hdl.editing.scope import ASSIGNMENTS, token_span, without_directives
+from gatewright.hdl.editing.splice import indent_at, removal
 from gatewright.hdl.interface import Interface
 from gatewright.hdl.lex import Token, line_of, tokens, words
 from gatewright.hdl.rewrite import Edit
-from gatewright.hdl.splice import indent_at, removal
 from gatewright.hdl.syntax import Node, find, parse, span, tokens_of
 
 _PASTED = {"\u2018": "'", "\u2019": "'", "\u201c": '"', "\u201d": '"', "\u00a0": " ", "\u2013": "-", "\u2212": "-"}

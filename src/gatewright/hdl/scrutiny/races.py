@@ -15,8 +15,8 @@ from pyslang.syntax import SyntaxKind
 
 from gatewright.core.evidence import Diagnostic
 from gatewright.hdl.elaborate import Elaboration, members
-from gatewright.hdl.hazards import reads, targets
 from gatewright.hdl.rewrite import Edit, rewrite, wrap
+from gatewright.hdl.scrutiny.hazards import reads, targets
 from gatewright.hdl.syntax import EDGES, Node, find, span
 
 _ONCE = (ProceduralBlockKind.Initial, ProceduralBlockKind.Final)

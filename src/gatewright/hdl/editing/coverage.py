@@ -7,10 +7,10 @@ from typing import Literal, NamedTuple
 from pyslang.syntax import SyntaxKind
 
 from gatewright.core.templates import render_line
-from gatewright.hdl.edit_scope import Scope, Span, token_span
+from gatewright.hdl.editing.scope import Scope, Span, token_span
+from gatewright.hdl.editing.switch import Kind, Site, declaring, find_sites
 from gatewright.hdl.lex import line_of, tokens
 from gatewright.hdl.rewrite import Edit, rewrite, wrap
-from gatewright.hdl.switch import Kind, Site, declaring, find_sites
 from gatewright.hdl.syntax import SUBROUTINES, Node, ancestors, find, parse, span
 
 PREFIX = "gatewright_seen"  # of each line that a probe prints: its number and, for a toggle, a 1 for each bit that did

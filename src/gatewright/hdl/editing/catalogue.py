@@ -5,8 +5,8 @@ from collections.abc import Callable, Container, Iterable, Sequence
 from pyslang.syntax import SyntaxKind
 
 from gatewright.core.record import Record
-from gatewright.hdl.edit_rules import RULES
-from gatewright.hdl.edit_scope import Family, Proposal, Scope, without_directives
+from gatewright.hdl.editing.mistakes import RULES
+from gatewright.hdl.editing.scope import Family, Proposal, Scope, without_directives
 from gatewright.hdl.lex import line_of
 from gatewright.hdl.rewrite import Edit, rewrite
 from gatewright.hdl.syntax import find, parse

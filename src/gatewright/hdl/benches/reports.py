@@ -7,8 +7,8 @@ from pyslang.parsing import TokenKind
 from pyslang.syntax import SyntaxKind
 
 from gatewright.core.record import Record
+from gatewright.hdl.benches.wording import Meaning, meaning
 from gatewright.hdl.syntax import Node, ancestors, find, names_in, span, tokens_of
-from gatewright.hdl.wording import Meaning, meaning
 
 ENDINGS = frozenset({"$finish", "$stop", "$exit", "$finish_and_return"})
 LOOPS = (

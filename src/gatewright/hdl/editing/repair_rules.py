@@ -8,9 +8,9 @@ from weakref import WeakKeyDictionary
 
 from pyslang.syntax import SyntaxKind
 
-from gatewright.hdl.edit_scope import ASSIGNMENTS, Family, Proposal, Scope, Span, token_span
+from gatewright.hdl.editing.scope import ASSIGNMENTS, Family, Proposal, Scope, Span, token_span
+from gatewright.hdl.editing.splice import splice
 from gatewright.hdl.rewrite import Edit
-from gatewright.hdl.splice import splice
 from gatewright.hdl.syntax import Node, ancestors, find, span, tokens_of
 
 PROCESSES = (SyntaxKind.AlwaysBlock, SyntaxKind.AlwaysFFBlock, SyntaxKind.AlwaysCombBlock)

@@ -8,10 +8,10 @@ from pyslang.ast import ArgumentDirection, BinaryOperator, ExpressionKind, Symbo
 from pyslang.syntax import SyntaxKind
 
 from gatewright.core.evidence import Diagnostic
-from gatewright.hdl.edit_scope import is_reset
+from gatewright.hdl.editing.scope import is_reset
 from gatewright.hdl.elaborate import Elaboration, members
-from gatewright.hdl.hazards import can_float
 from gatewright.hdl.lex import words
+from gatewright.hdl.scrutiny.hazards import can_float
 from gatewright.hdl.syntax import Node, ancestors, find
 
 _RARE, _SELDOM, _AT_TIMES, _COMMON = 0.9, 0.6, 0.35, 0.05

@@ -8,10 +8,8 @@ from pyslang.parsing import TokenKind
 from pyslang.syntax import SyntaxKind
 
 from gatewright.core.record import Record
-from gatewright.hdl.influence import Flow, depends_on, flows, reached
-from gatewright.hdl.lex import argument_ends, tokens
-from gatewright.hdl.processes import Calls, Pace, Process, find_processes, forked_deadlines
-from gatewright.hdl.reports import (
+from gatewright.hdl.benches.processes import Calls, Pace, Process, find_processes, forked_deadlines
+from gatewright.hdl.benches.reports import (
     ENDINGS,
     LOOPS,
     Report,
@@ -24,6 +22,8 @@ from gatewright.hdl.reports import (
     other_verdicts,
     tests_a_counter,
 )
+from gatewright.hdl.influence import Flow, depends_on, flows, reached
+from gatewright.hdl.lex import argument_ends, tokens
 from gatewright.hdl.rewrite import Edit, rewrite, wrap
 from gatewright.hdl.syntax import Node, ancestors, find, has_syntax_errors, names_in, outline, parse, span, tokens_of
 

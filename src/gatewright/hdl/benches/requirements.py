@@ -6,11 +6,11 @@ from collections.abc import Iterable
 from pyslang.parsing import TokenKind
 from pyslang.syntax import SyntaxKind
 
-from gatewright.hdl.edit_scope import Span
+from gatewright.hdl.benches.reports import Role, callee, condition_of, find_reports
+from gatewright.hdl.benches.testbench import read_testbench
+from gatewright.hdl.editing.scope import Span
 from gatewright.hdl.influence import reached
-from gatewright.hdl.reports import Role, callee, condition_of, find_reports
 from gatewright.hdl.syntax import SUBROUTINES, Node, ancestors, find, names_in, parse, span, subroutine_name, tokens_of
-from gatewright.hdl.testbench import read_testbench
 
 
 def checks_of(testbench: str, requirements: Iterable[str], outputs: frozenset[str]) -> dict[Span, str]:

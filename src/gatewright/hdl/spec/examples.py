@@ -7,7 +7,7 @@ from itertools import product, takewhile
 from gatewright.core.contract import Reset
 from gatewright.core.example import Example, Vector, bits_of
 from gatewright.hdl.interface import Port
-from gatewright.hdl.state_tables import transitions, walk
+from gatewright.hdl.spec.state_tables import transitions, walk
 
 MOST_EXAMPLES = 16
 

@@ -10,10 +10,10 @@ from typing import Literal, NamedTuple
 
 from pyslang.syntax import SyntaxKind
 
-from gatewright.hdl.edit_scope import is_reset
+from gatewright.hdl.benches.processes import Calls, Pace, find_processes
+from gatewright.hdl.benches.reports import LOOPS, Role, callee, find_reports, is_print, tests_a_counter
+from gatewright.hdl.editing.scope import is_reset
 from gatewright.hdl.lex import tokens
-from gatewright.hdl.processes import Calls, Pace, find_processes
-from gatewright.hdl.reports import LOOPS, Role, callee, find_reports, is_print, tests_a_counter
 from gatewright.hdl.rewrite import Edit, rewrite
 from gatewright.hdl.syntax import Node, ancestors, find, has_syntax_errors, names_in, parse, span
 

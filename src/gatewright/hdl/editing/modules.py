@@ -12,9 +12,9 @@ from pyslang.parsing import TokenKind
 
 from gatewright.core.record import replace
 from gatewright.core.source import Source
+from gatewright.hdl.editing.splice import splice
 from gatewright.hdl.lex import tokens, words
 from gatewright.hdl.rewrite import Edit
-from gatewright.hdl.splice import splice
 
 _TESTS = ("`ifdef", "`ifndef", "`elsif")
 _LASTING = ("`define", "`undef", "`include", "`pragma", "`line", "`timescale", "`default_nettype")  # past `endmodule`

@@ -8,7 +8,7 @@ from pyslang.syntax import SyntaxKind
 
 from gatewright.core.record import Record
 from gatewright.core.templates import render_line
-from gatewright.hdl.edit_scope import ASSIGNMENTS, Span
+from gatewright.hdl.editing.scope import ASSIGNMENTS, Span
 from gatewright.hdl.rewrite import Edit, rewrite
 from gatewright.hdl.syntax import DEFINITIONS, Node, ancestors, find, parse, span, tokens_of
 

@@ -7,11 +7,11 @@ from collections.abc import Iterator
 
 from pyslang.syntax import SyntaxKind
 
-from gatewright.hdl.edit_rules import edges
-from gatewright.hdl.edit_scope import ASSIGNMENTS, Family, Proposal, Scope, token_span
-from gatewright.hdl.repair_rules import PROCESSES, is_clocked, together, written_by
+from gatewright.hdl.editing.mistakes import edges
+from gatewright.hdl.editing.repair_rules import PROCESSES, is_clocked, together, written_by
+from gatewright.hdl.editing.scope import ASSIGNMENTS, Family, Proposal, Scope, token_span
+from gatewright.hdl.editing.splice import indent_at
 from gatewright.hdl.rewrite import Edit
-from gatewright.hdl.splice import indent_at
 from gatewright.hdl.syntax import Node, ancestors, find, span
 
 

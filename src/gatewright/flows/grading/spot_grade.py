@@ -11,8 +11,8 @@ from gatewright.core.evidence import Basis, Evidence, Figure, Status
 from gatewright.core.record import replace
 from gatewright.core.run import Run
 from gatewright.core.source import Source, read_source
-from gatewright.flows.grader import Grader
-from gatewright.flows.mutants import count
+from gatewright.flows.grading.grader import Grader
+from gatewright.flows.grading.mutants import count
 
 if TYPE_CHECKING:
     from gatewright.flows.build import BuildResult

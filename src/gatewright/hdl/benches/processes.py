@@ -6,7 +6,7 @@ from enum import Enum, auto
 from pyslang.syntax import SyntaxKind
 
 from gatewright.core.record import Record
-from gatewright.hdl.reports import LOOPS, callee
+from gatewright.hdl.benches.reports import LOOPS, callee
 from gatewright.hdl.syntax import SUBROUTINES, Node, ancestors, find, subroutine_name, tokens_of
 
 _ALWAYS = (SyntaxKind.AlwaysBlock, SyntaxKind.AlwaysFFBlock, SyntaxKind.AlwaysCombBlock, SyntaxKind.AlwaysLatchBlock)

@@ -6,7 +6,7 @@ from typing import NamedTuple
 from pyslang.syntax import SyntaxKind
 
 from gatewright.core.contract import Parameters
-from gatewright.hdl.edit_scope import Family, Proposal, Scope
+from gatewright.hdl.editing.scope import Family, Proposal, Scope
 from gatewright.hdl.elaborate import Elaboration
 from gatewright.hdl.syntax import Node, ancestors, span, specialise
 

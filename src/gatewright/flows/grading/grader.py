@@ -19,10 +19,10 @@ from gatewright.core.evidence import Cause, Evidence, Status
 from gatewright.core.lazy import cached_property
 from gatewright.core.record import digest, replace
 from gatewright.core.source import Code, Source
-from gatewright.flows.mutants import NEVER_EXERCISED, UNNOTICED, Fate, Judgement, edits_of, in_groups, sound
+from gatewright.flows.grading.mutants import NEVER_EXERCISED, UNNOTICED, Fate, Judgement, edits_of, in_groups, sound
+from gatewright.flows.grading.qualify import qualify
 from gatewright.flows.oracle import Oracle
-from gatewright.flows.qualify import qualify
-from gatewright.hdl.marks import draws_from_a_seed
+from gatewright.hdl.benches.marks import draws_from_a_seed
 from gatewright.hdl.separate import without_unused_tops
 from gatewright.hdl.unit import DESIGN, SourceError, locate
 from gatewright.hdl.wiring import Use

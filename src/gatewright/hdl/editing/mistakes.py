@@ -6,7 +6,7 @@ from difflib import SequenceMatcher
 from pyslang.parsing import TokenKind
 from pyslang.syntax import SyntaxKind
 
-from gatewright.hdl.edit_scope import ASSIGNMENTS, Family, Proposal, Scope, is_reset, token_span
+from gatewright.hdl.editing.scope import ASSIGNMENTS, Family, Proposal, Scope, is_reset, token_span
 from gatewright.hdl.syntax import Node, ancestors, find, span, tokens_of
 
 _BINARY = {

@@ -8,8 +8,8 @@ from pyslang.syntax import SyntaxKind
 
 from gatewright.hdl.elaborate import Elaboration, members
 from gatewright.hdl.guard import ENDINGS
-from gatewright.hdl.hazards import DELAYS, targets
 from gatewright.hdl.influence import conditions
+from gatewright.hdl.scrutiny.hazards import DELAYS, targets
 from gatewright.hdl.syntax import EDGES, Node, ancestors, find, parse, span, tokens_of
 
 _WAITS = (SyntaxKind.TimingControlStatement, SyntaxKind.TimingControlExpression, SyntaxKind.WaitStatement)

@@ -1,0 +1,1 @@
+"""The steps of a grade, which `grade`, `testbench`, `build` and the rewards share."""
