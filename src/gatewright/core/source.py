@@ -51,7 +51,7 @@ def read_source(path: StrPath, *, may_be_empty: bool = False, encoding: str | No
     """With no `encoding` it is UTF-8, 16 or 32. Other encodings serve too where only comments are not ASCII."""
     content = read_bytes(path)
     text = re.sub(r"\r\n?", "\n", content.decode(encoding or detect_encoding(content), errors="replace"))
-    if "\0" in text:
+    if re.search(r"[\0-\x06]", text):
         raise InputError(f"{path}: the file is binary; save it as UTF-8 text")
     if not may_be_empty and not text.strip():
         raise InputError(f"{path}: the file is empty")
