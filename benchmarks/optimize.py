@@ -2,6 +2,7 @@
 
     python benchmarks/optimize.py ../shared --model M     rewrites, each proved; with `none`, the recipe search alone
     python benchmarks/optimize.py ../shared --bugs        offer each task's bug3.sv as a rewrite
+    python benchmarks/optimize.py ../shared --model M --unseen --skills S --rounds 1     the other RTLLM designs
 
 Each finished design is a line of `--results`, and is not run again; one that was cut off resumes from the ledger.
 
@@ -13,6 +14,7 @@ import argparse
 import json
 import math
 import os
+import random
 import shlex
 import threading
 from concurrent.futures import ThreadPoolExecutor
@@ -30,17 +32,17 @@ from gatewright.hdl.unit import DESIGN
 LEAST_CELLS, RTLLM_DESIGNS = 100, 10
 
 
-def designs(shared, chosen):
+def designs(shared, kept, unseen):
     """A suite's name, a design's, its file, and its options."""
-    for suite, folder in (("tasks", shared / "tasks"), ("GEMM", GEMM)):
+    for suite, folder in () if unseen else (("tasks", shared / "tasks"), ("GEMM", GEMM)):
         for file in sorted(folder.glob("*/reference.sv")):
             yield suite, file.parent.name, file, {"testbench": file.with_name("testbench.sv")}
-    if not chosen.exists():
+    if not kept.exists():
         files = sorted((shared / "data/rtllm").rglob("verified_*.v"), key=lambda file: file.parent.name.lower())
-        fit = [file for file in files if is_fit(file)]
-        steps = [fit[index * len(fit) // RTLLM_DESIGNS] for index in range(RTLLM_DESIGNS)]
-        chosen.write_text(json.dumps([str(file.resolve()) for file in steps]))
-    for file in map(Path, json.loads(chosen.read_text())):
+        kept.write_text(json.dumps([str(file.resolve()) for file in files if is_fit(file)]))
+    fit = [Path(name) for name in json.loads(kept.read_text())]
+    steps = [fit[index * len(fit) // RTLLM_DESIGNS] for index in range(RTLLM_DESIGNS)]
+    for file in [file for file in fit if file not in steps] if unseen else steps:
         yield "RTLLM", file.parent.name, file, {}
 
 
@@ -87,6 +89,9 @@ def print_table(rows):
         own = [row for row in rows if suite in ("all", row["suite"])]
         falls = (fall([row[column] or 1 for row in own]) for column in ("cost", "recipe"))
         print(f"| **{suite}, geometric mean of {len(own)}** | | | {' | '.join(falls)} |")
+    costs, draw = [row["cost"] for row in rows], random.Random(0)
+    drawn = sorted((draw.choices(costs, k=len(costs)) for _ in range(4000)), key=math.prod)
+    print(f"\n95% bootstrap interval of the fall by rewrites: {fall(drawn[-101])} to {fall(drawn[100])}")
     changed = [row for row in rows if row["cost"] < 1]
     print(
         f"\n{len(changed)} designs changed, {sum(row['basis'] == 'proof' for row in changed)} of them with a proof; "
@@ -114,6 +119,8 @@ def main():
     parser.add_argument("shared", type=Path)
     parser.add_argument("--model", default="none")
     parser.add_argument("--bugs", action="store_true")
+    parser.add_argument("--unseen", action="store_true")
+    parser.add_argument("--skills", default="evolved")
     parser.add_argument("--results", type=Path, default=Path("optimize-results.jsonl"))
     parser.add_argument("--rounds", type=int, default=4)
     parser.add_argument("--width", type=int, default=1)
@@ -126,15 +133,15 @@ def main():
     results, lock = arguments.results, threading.Lock()
     results.touch()
     done = {row["name"]: row for row in map(json.loads, results.read_text().splitlines())}
-    every = designs(arguments.shared, results.with_suffix(".rtllm.json"))
+    every = designs(arguments.shared, results.with_name("rtllm.json"), arguments.unseen)
     wanted = [each for each in every if each[1] in arguments.only or not arguments.only]
-    settings = {name: getattr(arguments, name) for name in ("model", "rounds", "width", "proof_timeout")}
+    settings = {name: getattr(arguments, name) for name in ("model", "rounds", "width", "proof_timeout", "skills")}
     settings |= {"jobs": 1, "tool_timeout": 900}  # many designs share the cores, and that limit goes by the clock
     liberty = next((arguments.shared / "data/liberty").glob("*.lib"))
 
     def run(suite, name, file, options):
         try:
-            result = gatewright.optimize(file, liberty=liberty, recipes=True, **settings, **options)
+            result = gatewright.optimize(file, liberty=liberty, recipes=not arguments.unseen, **settings, **options)
         except GatewrightError as error:
             return print(f"{name}: {error}", flush=True)
         with lock, results.open("a") as lines:
