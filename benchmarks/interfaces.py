@@ -37,6 +37,13 @@ started = time.perf_counter()
 status = function(*given, **named).status
 print(json.dumps({"status": status, "seconds": time.perf_counter() - started}))
 """
+# A process starts out with its parent's peak memory, so a small one stands between.
+MEASURE = """
+import resource, subprocess, sys, time
+started = time.perf_counter()
+subprocess.run(sys.argv[1:], stderr=subprocess.DEVNULL)
+print(time.perf_counter() - started, resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss, file=sys.stderr)
+"""
 SIMULATE = "iverilog -g2012 {0} testbench.v && vvp -n a.out"
 SYNTHESISE = "yosys -q -p 'read_verilog -sv design.sv; synth -flatten -auto-top{0}'"
 
@@ -88,7 +95,7 @@ def pool_cases():
     dataset = {"suite": "suite.jsonl", "pools": "pool.jsonl"}
     return [
         Case("bench score", ["suite.jsonl", "pool.jsonl"], {}, loop, "simulate each"),
-        Case("learn dataset", ["preference"], dataset, loop, "simulate each"),
+        Case("learn dataset", ["tasks"], dataset, loop, "simulate each"),
     ]
 
 
@@ -119,14 +126,11 @@ def pool_files(data, problems):
 
 def timed(command, folder, patience=PATIENCE):
     """Its seconds by the clock, the megabytes of its largest process, and what it printed."""
-    started = time.perf_counter()
-    with tempfile.TemporaryFile() as output:
-        environment = {**os.environ, "PATH": PATH} if command[0] == "sh" else None
-        limited = ["timeout", str(patience), *command]
-        process = subprocess.Popen(limited, cwd=folder, env=environment, stdout=output, stderr=subprocess.DEVNULL)
-        _, process.returncode, usage = os.wait4(process.pid, 0)
-        output.seek(0)
-        return time.perf_counter() - started, usage.ru_maxrss // 1024, output.read(1 << 24)
+    environment = {**os.environ, "PATH": PATH} if command[0] == "sh" else None
+    measured = [sys.executable, "-S", "-c", MEASURE, "timeout", str(patience), *command]
+    done = subprocess.run(measured, cwd=folder, env=environment, capture_output=True)
+    seconds, kilobytes = done.stderr.split()
+    return float(seconds), int(kilobytes) // 1024, done.stdout
 
 
 def fresh(case, folder):
