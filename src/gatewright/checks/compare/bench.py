@@ -1,5 +1,6 @@
 """Run designs on rows of inputs in Icarus, and record their outputs in four values."""
 
+from collections import deque
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from pathlib import Path
@@ -77,6 +78,9 @@ class Setup(NamedTuple):
     waveform: Path | None = None  # where to put a VCD file of all its signals
 
 
+_recent = deque[tuple[str, Response]](maxlen=8)
+
+
 def respond(subjects: Sequence[Subject], drive: Drive, rows: Sequence[int], limits: Limits) -> list[Response]:
     """The designs share one run. If one of them spoils it, or could see another, it gets a run of its own."""
     responses: dict[int, Response] = {}
@@ -114,7 +118,7 @@ def alone(subject: Subject, drive: Drive, rows: Sequence[int], limits: Limits, s
 
 def legalise(reference: Subject, drive: Drive, rows: Sequence[int], monitor: Monitor, limits: Limits) -> list[int]:
     """`rows`, changed where they break a rule. A rule may depend on the reference's outputs."""
-    mended = alone(reference, drive, rows, limits, Setup(monitor, repair=True))
+    mended = _remembered(reference, drive, rows, limits, Setup(monitor, repair=True))
     return [int(row, 2) for row in mended.rows] or list(rows)
 
 
@@ -127,11 +131,22 @@ def expect(
     power_up: Mapping[str, str],
 ) -> Response:
     """The reference's outputs, up to the first illegal row."""
-    found = alone(reference, drive, rows, limits, Setup(monitor, power_up=power_up))
+    found = _remembered(reference, drive, rows, limits, Setup(monitor, power_up=power_up))
     if monitor is None:
         return found
     end = next((step for step, row in enumerate(found.rows) if row[-1] == "0"), None)
     return replace(found, rows=tuple(row[:-1] for row in found.rows[:end]))
+
+
+def _remembered(reference: Subject, drive: Drive, rows: Sequence[int], limits: Limits, setup: Setup) -> Response:
+    """Mutants, repairs and rewrites are held to one reference on the same rows, one after another."""
+    key = digest(reference, drive, [f"{row:x}" for row in rows], repr(setup))
+    if found := dict(_recent.copy()).get(key):
+        return found
+    found = alone(reference, drive, rows, limits, setup)
+    if not found.problem:
+        _recent.append((key, found))
+    return found
 
 
 def differing(actual: Sequence[str], expected: Sequence[str], step: int) -> list[int]:

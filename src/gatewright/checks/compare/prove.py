@@ -61,7 +61,8 @@ class Prover:
             outcome, frames = Outcome.EQUAL, list[Frame]()
             if seconds <= _SEARCH_SECONDS:
                 outcome, frames = self._reach(miter.aig, miter.differs, seconds)
-                if outcome is Outcome.UNDECIDED and self._equal_as_twins(miter, seconds):
+                left = min(seconds, self._limits.proof - self._used)
+                if outcome is Outcome.UNDECIDED and left > 0 and self._equal_as_twins(miter, left):
                     outcome = Outcome.EQUAL
             elif not (self._equal_once_filled(miter) or self._equal_as_twins(miter, seconds / 2)):
                 outcome, frames = self._reach(miter.aig, miter.differs, most - self._used)
