@@ -3,7 +3,9 @@ from contextlib import closing
 from pathlib import Path
 
 import pytest
+from msgspec import json
 
+import gatewright
 from gatewright.core.errors import InputError
 from gatewright.core.evidence import Evidence, Limits, Result, Status
 from gatewright.core.ledger import Ledger
@@ -49,6 +51,25 @@ def test_a_link_that_came_with_a_project_is_not_followed(tmp_path):
     Path(".gatewright/runs").symlink_to(tmp_path)
     with pytest.raises(InputError, match="runs is a link"):
         Ledger(Path(".gatewright"))
+
+
+def test_a_stored_ledger_of_the_first_format_opens_whole():
+    """The file holds one run of each command. It must never be made again: users have ledgers like it."""
+    Path(".gatewright").mkdir()
+    with closing(sqlite3.connect(".gatewright/ledger.sqlite")) as db:
+        db.executescript(Path(__file__).with_name("ledger-v1.sql").read_text())
+        stored = db.execute("SELECT key, limits FROM evidence").fetchall()
+    past = {each.command: each for each in gatewright.runs().runs}
+    assert {command: each.status for command, each in past.items()} == {
+        **dict.fromkeys(("build", "grade", "pick", "optimize"), "pass"),
+        **dict.fromkeys(("check", "equiv", "trace", "fix"), "fail"),
+    }
+    built = gatewright.runs(past["build"].id).details
+    assert built.usage.requests == 1 and [step.status for step in built.steps] == ["pass"]
+    assert all(each.id in Path(gatewright.report(each.id).report).read_text() for each in past.values())
+    with closing(Ledger(Path(".gatewright").absolute())) as ledger:
+        assert len(stored) == 24 and all(ledger.evidence(key, json.decode(each, type=Limits)) for key, each in stored)
+    assert len(gatewright.prune(keep=1).removed) == 7
 
 
 def test_a_ledger_from_a_newer_release_is_left_alone(tmp_path):
