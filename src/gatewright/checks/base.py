@@ -1,5 +1,6 @@
 """What a check is, and the key of its evidence."""
 
+import os
 import time
 from functools import cache
 from pathlib import Path
@@ -59,17 +60,18 @@ def execute(check: Check, limits: Limits) -> Evidence:
 
 @cache
 def toolchain(packages: tuple[Package, ...]) -> str:
-    return digest([(package.program, require(package).version) for package in packages], _own_code())[:16]
+    return digest([(package.program, require(package).version) for package in packages], own_code())[:16]
 
 
 @cache
-def _own_code() -> str:
+def own_code() -> str:
     """The code that decides a verdict, and the parser under it. Our own version number would miss an edit."""
     root = Path(__file__).parent.parent
     files = [
-        file
+        f"{folder}/{name}"  # `Path.rglob` takes several times as long, and every command waits for this
         for layer in ("checks", "hdl", "tools")
-        for kind in ("py", "j2")
-        for file in (root / layer).rglob(f"*.{kind}")
+        for folder, _, names in os.walk(root / layer)
+        for name in names
+        if name.endswith((".py", ".j2"))
     ]
-    return digest([file.read_text("utf-8") for file in sorted(files)], vars(pyslang)["__version__"])
+    return digest([Path(file).read_text("utf-8") for file in sorted(files)], vars(pyslang)["__version__"])

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, NoReturn
 
 import click
 
+from gatewright.core.lifetime import whole_process
 from gatewright.core.version import __version__
 
 if TYPE_CHECKING:
@@ -77,6 +78,7 @@ def gatewright() -> None:
     """
 
 
+@whole_process()
 def main() -> NoReturn:
     progress = logging.getLogger("gatewright")
     progress.addHandler(logging.StreamHandler())

@@ -1,7 +1,6 @@
 """Worker processes on this machine. Our parser holds the interpreter's lock, so threads would take turns."""
 
 import faulthandler
-import multiprocessing
 import os
 import signal
 import threading
@@ -22,6 +21,8 @@ _employer: int | None = None  # the process that started the workers; a fork inh
 
 def local_workers(count: int) -> Executor:
     """The same processes from call to call, or new ones if one has died. Threads, where there can be none."""
+    import multiprocessing
+
     global _employer
     _employer = _employer or os.getpid()
     if _employer != os.getpid() or multiprocessing.current_process().daemon:
