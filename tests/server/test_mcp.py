@@ -2,6 +2,7 @@
 
 import json
 import os
+import signal
 import subprocess
 import sys
 import time
@@ -178,10 +179,21 @@ def test_nothing_outside_the_folder_is_read(agent, arguments):
         ("check", {"files": 7}, "Expected `array`"),
         ("check", {"files": ["a\0"]}, "null character"),
         ("check", {"files": ["absent.sv"], "testbench": ["tb.sv"]}, "absent.sv: No such file"),
+        ("check", {"files": ["--top.sv"], "testbench": ["tb.sv"]}, "--top.sv: No such file"),
+        ("check", {}, "or a file list, in `files`"),
+        ("check", {"files": ["good.sv"]}, "give `testbench` or `reference`"),
+        ("equiv", {}, "a reference: `files` and `reference`"),
+        ("grade", {}, "its testbench: `files` and `testbench`"),
     ],
 )
 def test_a_bad_call_is_refused_with_its_cause(agent, tool, arguments, cause):
     assert cause in agent.refusal(tool, **arguments)
+
+
+def test_advice_names_the_project_s_file_where_the_tool_has_no_argument(agent):
+    (agent.folder / "silent_tb.sv").write_text(TESTBENCH.replace('if (y !== a + b) $error("wrong")', ""))
+    summary = agent.answer("check", files=["good.sv"], testbench=["silent_tb.sv"])["summary"]
+    assert "gatewright.toml's `passes`" in summary and "--" not in summary
 
 
 def test_a_project_s_file_and_links_cannot_lead_outside_with_an_older_client(tmp_path):
@@ -225,11 +237,48 @@ def test_a_cancelled_call_leaves_nothing_running_and_the_server_goes_on(agent):
                 tasks.cancel_scope.cancel()
 
     agent.portal.call(cancel_once_it_simulates)
+    wait_until(lambda: not simulating(scratch) and not any(scratch.iterdir()))
+    assert agent.answer("check", **endless, timeout=0.5)["status"] == "unknown"
+
+
+def workers_in(folder):
+    def works_there(process):
+        try:
+            return (process / "cwd").readlink() == folder and "server.worker" in (process / "cmdline").read_text()
+        except OSError:
+            return False
+
+    return [int(each.name) for each in Path("/proc").glob("[0-9]*") if works_there(each)]
+
+
+def wait_until(condition):
     deadline = time.monotonic() + 20
-    while simulating(scratch) or any(scratch.iterdir()):
+    while not condition():
         assert time.monotonic() < deadline
         time.sleep(0.05)
-    assert agent.answer("check", **endless, timeout=0.5)["status"] == "unknown"
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="reads /proc")
+def test_a_worker_waits_ahead_serves_one_call_and_is_replaced_if_it_dies(agent):
+    call = {"files": ["good.sv"], "testbench": ["tb.sv"]}
+    agent.answer("check", **call)
+    [first] = workers_in(agent.folder)
+    agent.answer("check", **call)
+    [second] = workers_in(agent.folder)
+    assert second != first
+    os.kill(second, signal.SIGKILL)
+    wait_until(lambda: not Path(f"/proc/{second}").exists())
+    agent.portal.call(agent.client.list_tools)  # by then the server has heard of it
+    assert agent.answer("check", **call)["status"] == "pass"
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="reads /proc")
+def test_a_waiting_worker_leaves_when_the_server_is_killed(tmp_path):
+    with subprocess.Popen([PROGRAM, "mcp"], cwd=tmp_path, stdin=subprocess.PIPE, stderr=subprocess.PIPE) as server:
+        wait_until(lambda: workers_in(tmp_path))
+        server.kill()
+        wait_until(lambda: not workers_in(tmp_path))
+        assert server.stderr.read() == b""
 
 
 @pytest.mark.parametrize("ending", ["input", "signal"])
@@ -247,6 +296,7 @@ def test_stdout_holds_only_the_protocol_and_the_server_ends_when_told(write, end
         assert [json.loads(server.stdout.readline())["id"] for _ in range(2)] == [1, 2]
         server.terminate() if ending == "signal" else server.stdin.close()
         assert (server.wait(30), server.stdout.read()) == (130 if ending == "signal" else 0, "")
+    assert not workers_in(Path.cwd())
 
 
 def test_it_does_not_serve_a_home_folder(cli, tmp_path):

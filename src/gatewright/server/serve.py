@@ -2,7 +2,6 @@
 
 import os
 import signal
-import sys
 import tempfile
 import time
 from collections.abc import Awaitable, Callable
@@ -24,7 +23,8 @@ from gatewright.core.errors import InputError
 from gatewright.core.version import __version__
 from gatewright.server.calls import TOOLS, Call
 from gatewright.server.schema import schema_of
-from gatewright.server.worker import Message
+from gatewright.server.spare import Spare
+from gatewright.server.worker import Message, Order
 
 _INSTRUCTIONS = (
     "Verilog and SystemVerilog checked by real simulators and solvers. Paths are relative to the project's folder; "
@@ -33,7 +33,6 @@ _INSTRUCTIONS = (
 _AT_ONCE = 4
 _HEARTBEAT, _GRACE, _OVERTIME = 2, 5, 60  # seconds
 _LONGEST_MESSAGE = 16 << 20
-_PASSED_ON = ("PATH", "HOME", "LANG", "LC_", "XDG_", "GATEWRIGHT_", "PYTHON", "SSL_CERT_", "LD_LIBRARY_PATH")
 
 Tell = Callable[[str], Awaitable[None]]
 
@@ -46,17 +45,18 @@ def serve() -> None:
 
 
 async def _serve() -> None:
+    spare = Spare()
     server: Server[Any] = Server(
         "gatewright",
         version=__version__,
         instructions=_INSTRUCTIONS,
         on_list_tools=_list_tools,
-        on_call_tool=partial(_call_tool, anyio.Semaphore(_AT_ONCE)),
+        on_call_tool=partial(_call_tool, anyio.Semaphore(_AT_ONCE), spare),
     )
     interrupted = False
     with anyio.open_signal_receiver(signal.SIGINT, signal.SIGTERM, signal.SIGHUP) as signals:
         async with stdio_server() as (reading, writing):
-            async with anyio.create_task_group() as tasks:
+            async with spare, anyio.create_task_group() as tasks:
 
                 async def until_stdin_ends() -> None:
                     await server.run(reading, writing, server.create_initialization_options())
@@ -87,7 +87,7 @@ async def _list_tools(context: ServerRequestContext[Any], page: object) -> types
 
 
 async def _call_tool(
-    slots: anyio.Semaphore, context: ServerRequestContext[Any], asked: types.CallToolRequestParams
+    slots: anyio.Semaphore, spare: Spare, context: ServerRequestContext[Any], asked: types.CallToolRequestParams
 ) -> types.CallToolResult:
     """A design that fails is an answer. An error is a call that could not be carried out."""
     if asked.name not in TOOLS:
@@ -109,8 +109,9 @@ async def _call_tool(
     async with anyio.create_task_group() as tasks:
         tasks.start_soon(beat)
         async with slots:
-            last = await _work(asked.name, call, tell)
+            last = await _work(spare, asked.name, call, tell)
         tasks.cancel_scope.cancel()
+    await spare.refill()  # only now, or it would compete with the call for a processor
     if last.answer is None:
         return _refusal(last.error or "Gatewright itself failed; the server's stderr has the cause")
     text = types.TextContent(type="text", text=msgspec.json.encode(last.answer).decode())
@@ -128,16 +129,15 @@ def _refusal(text: str) -> types.CallToolResult:
     return types.CallToolResult(content=[types.TextContent(type="text", text=text)], is_error=True)
 
 
-async def _work(tool: str, call: Call, tell: Tell) -> Message:
+async def _work(spare: Spare, tool: str, call: Call, tell: Tell) -> Message:
     """The worker's last message."""
-    command = [sys.executable, "-m", "gatewright.server.worker", tool]
     with tempfile.TemporaryDirectory(prefix="gatewright-", ignore_cleanup_errors=True) as scratch:
-        worker = await anyio.open_process(command, stderr=None, env=_environment(scratch))
+        worker = await spare.take()
         assert worker.stdin and worker.stdout
         lines = BufferedByteReceiveStream(worker.stdout)
         try:
             with anyio.fail_after(call.timeout + _OVERTIME):
-                await worker.stdin.send(msgspec.json.encode(call))
+                await worker.stdin.send(msgspec.json.encode(Order(tool, msgspec.to_builtins(call), scratch)))
                 await worker.stdin.aclose()
                 while True:
                     message = msgspec.json.decode(await lines.receive_until(b"\n", _LONGEST_MESSAGE), type=Message)
@@ -158,14 +158,3 @@ async def _end(worker: Process) -> None:
         with suppress(ProcessLookupError):
             worker.terminate()
         await worker.aclose()  # which kills it once that time is up
-
-
-def _environment(scratch: str) -> dict[str, str]:
-    """A file list can quote any variable, so the worker gets only its own settings and paths into the project."""
-    kept = {
-        name: value
-        for name, value in os.environ.items()
-        if (name.startswith(_PASSED_ON) and name != "GATEWRIGHT_BASE_URL")
-        or Path(os.path.normpath(value)).is_relative_to(Path.cwd())
-    }
-    return kept | {"TMPDIR": scratch, "PYTHONSAFEPATH": "1"}  # else a project's .py files could be imported

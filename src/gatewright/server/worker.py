@@ -2,10 +2,12 @@
 
 import logging
 import os
+import select
 import signal
 import sys
 import tempfile
 from collections.abc import Callable
+from importlib import import_module
 from pathlib import Path
 from typing import Any
 
@@ -14,12 +16,23 @@ import msgspec
 import gatewright
 from gatewright.core.errors import GatewrightError, InputError
 from gatewright.core.fence import fence_in, require_inside
-from gatewright.core.record import Record
+from gatewright.core.lifetime import whole_process
+from gatewright.core.record import Record, replace
 from gatewright.core.settings import SIMULATORS, Settings, load_settings
+from gatewright.server.advice import for_caller
 from gatewright.server.answers import Answer
 from gatewright.server.calls import TOOLS, Call
 
 _PATHS = {"files", "testbench", "reference", "include_dirs", "candidates", "spec", "evidence_testbench", "answers"}
+_FLOWS = ("check", "equiv", "trace", "fix", "grade", "pick", "optimize")
+
+
+class Order(Record, frozen=True):
+    """All that the server sends to a worker."""
+
+    tool: str
+    call: dict[str, Any]
+    scratch: str
 
 
 class Message(Record, frozen=True, omit_defaults=True):
@@ -65,8 +78,22 @@ def _safe_settings() -> dict[str, str]:
     return {"home": str(home), "model": "none", "simulator": simulator, "evaluator": ""}
 
 
+def _await_order() -> Order:
+    """Until it comes, load what it may need. Nothing here may read a file of the project or of the user."""
+    from gatewright.checks.base import own_code
+
+    own_code()  # evidence must name the code that was loaded, even if another version is installed meanwhile
+    for module in ("jinja2", *(f"gatewright.flows.{name}" for name in _FLOWS)):
+        if not select.select([sys.stdin], [], [], 0)[0]:
+            import_module(module)
+    if not (text := sys.stdin.buffer.read()):
+        sys.exit(0)
+    return msgspec.json.decode(text, type=Order)
+
+
+@whole_process()
 def main() -> None:
-    """The tool is the argument, and the call comes on stdin. What anything else prints goes to stderr."""
+    """The order comes on stdin. What anything else prints goes to stderr."""
     wire = os.fdopen(os.dup(1), "wb", buffering=0)
     os.dup2(2, 1)
     signal.signal(signal.SIGTERM, signal.default_int_handler)
@@ -81,17 +108,20 @@ def main() -> None:
     log = logging.getLogger("gatewright")
     log.addHandler(Progress())
     log.setLevel(logging.INFO)
-    fence_in(Path.cwd(), Path(tempfile.gettempdir()))
-    tool = sys.argv[1]
     try:
-        call = msgspec.json.decode(sys.stdin.buffer.read(), type=TOOLS[tool])
-        last = {"answer": msgspec.to_builtins(carry_out(tool, call, lambda text: send(progress=text)))}
+        order = _await_order()
+        os.environ["TMPDIR"] = tempfile.tempdir = order.scratch
+        fence_in(Path.cwd(), Path(order.scratch))
+        call = msgspec.convert(order.call, TOOLS[order.tool])
+        answer = carry_out(order.tool, call, lambda text: send(progress=text))
+        last = {"answer": msgspec.to_builtins(replace(answer, summary=for_caller(answer.summary, call)))}
     except GatewrightError as error:
-        last = {"error": str(error).encode(errors="replace").decode()}
+        last = {"error": for_caller(str(error), call).encode(errors="replace").decode()}
     except KeyboardInterrupt:
         sys.exit(130)
     signal.signal(signal.SIGTERM, signal.SIG_IGN)  # the server sends it on reading this
     send(**last)
+    sys.exit(0)
 
 
 if __name__ == "__main__":
