@@ -97,10 +97,22 @@ def simulate(text, limits):
 
 
 def test_a_zero_delay_loop_is_told_from_a_long_run():
-    limits = Limits(seconds=3, stall=0.5)
+    limits = Limits(seconds=5, stall=0.3)
     assert "stopped advancing at tick 7" in simulate("reg a = 0; initial #7 forever a = ~a;", limits).limit
     long_run = simulate('initial begin $write("half"); forever #1; end', limits)
     assert ("did not finish" in long_run.limit, long_run.output) == (True, "half")
+
+
+def test_asking_a_long_run_for_its_time_does_not_change_what_it_computes():
+    """Paused inside its loop, the process would miss the change of `b`."""
+    text = """reg a = 0, b = 0, seen, y; integer n, wrong = 0; event go;
+        always @(a, b) begin seen = b; for (n = 0; n < 2000; n++); y = seen ^ a; end
+        always @go b = a;
+        initial begin #1;
+          repeat (2500) begin a = !a; -> go; #1 wrong += y; end
+          $display("%0d wrong", wrong);
+        end"""
+    assert simulate(text, Limits(stall=0.1)).output == "0 wrong\n"
 
 
 def test_python_tests_never_run_unconfined(monkeypatch, tmp_path):

@@ -5,9 +5,10 @@ Its stages are started directly. The `iverilog` driver would add a shell, and pr
 
 import re
 import signal
+import time
 from collections.abc import Sequence
 from contextlib import suppress
-from functools import cache
+from functools import cache, partial
 from pathlib import Path
 
 from gatewright.core.errors import InfrastructureError
@@ -29,7 +30,8 @@ _GENERATION = (
     *("no-strict-expr-width", "shared-loop-index", "no-verilog-ams", "icarus-misc"),
 )
 _FILE_MB, _WAVEFORM_MB = 64, 4096
-_SURELY_RESUMED = 0.1  # CPU seconds
+_ADVANCING = "was found to advance"
+_SURELY_RESUMED, _LONGEST_SILENCE = 0.1, 5  # CPU seconds
 _VPI_MODULES = ("system", "v2005_math", "v2009")
 _MESSAGE = re.compile(
     r"^(?:ERROR: |SORRY: )?(\S+?):(\d+): +(?:(?:vvp\.tgt )?([Ee]rror|warning|sorry|): )?(.*)", re.MULTILINE
@@ -63,21 +65,19 @@ def simulate(folder: Path, limits: Limits, *, waveform: bool = False, plusargs: 
     installed, plusargs = require(PACKAGE), [*plusargs, *plusargs_in(folder)]
     python = cocotb_vpi.attachment(folder, plusargs) if (folder / cocotb_vpi.LAUNCH).exists() else None
     options, env, readable = python or ([], {}, [])
-    done = run(
-        [
-            installed.program("vvp"),
-            *options,
-            PROGRAM,
-            "-vcd" if waveform else "-none",
-            *(f"+{each}" for each in plusargs),
-        ],
-        folder,
-        limits,
-        readable=[installed.prefix, *readable],
-        env=env,
-        watcher=None if python else _StallWatcher(limits.stall),  # Python would take its signal
-        file_mb=_WAVEFORM_MB if waveform else _FILE_MB,
+    vvp, started = installed.program("vvp"), time.monotonic()
+    arguments = [*options, PROGRAM, "-vcd" if waveform else "-none", *(f"+{each}" for each in plusargs)]
+    attempt = partial(
+        run, readable=[installed.prefix, *readable], env=env, file_mb=_WAVEFORM_MB if waveform else _FILE_MB
     )
+    watcher = _StallWatcher(limits.stall)
+    done = attempt(
+        [vvp, *arguments], folder, limits, watcher=None if python else watcher
+    )  # Python would take its signal
+    if watcher.interrupted and done.limit in (None, _ADVANCING):
+        left = replace(limits, seconds=max(limits.seconds - (time.monotonic() - started), 0.01))
+        # Unbuffered, so that the little that it prints is not lost if it never ends.
+        done = attempt([vvp, "-i", *arguments], folder, left, watcher=lambda process, _: _resume(process))
     return replace(done, output=re.sub(rf"{_PAUSE}{_RESUME}|^VCD info: .*\n", "", done.output, flags=re.M))
 
 
@@ -99,40 +99,58 @@ def diagnostics(output: str) -> tuple[Diagnostic, ...]:
 
 
 class _StallWatcher:
-    """Tells a zero-delay loop from a long run: on SIGINT, `vvp` reports its time and waits to be told to go on."""
+    """Tells a zero-delay loop from a long run: on SIGINT, `vvp` reports its time and waits to be told to go on.
+
+    A process that is paused midway can miss an event, so a run that was `interrupted` must give no verdict. That is
+    why only one that has long written nothing is asked.
+    """
 
     def __init__(self, patience: float) -> None:
+        self.interrupted = 0.0  # its CPU time at the last signal
         self._patience = patience
-        self._read = 0
-        self._ticks = b""
-        self._since = self._interrupted = 0.0
+        self._read, self._writes, self._ticks, self._since = 0, "0", b"", 0.0
 
     def __call__(self, process: Process, output: bytearray) -> str | None:
-        for pause in re.finditer(_PAUSE.encode(), bytes(output[self._read :])):
-            if pause[1] != self._ticks:
-                self._ticks, self._since = pause[1], cpu_seconds(process.pid)
-            elif cpu_seconds(process.pid) - self._since >= self._patience:
+        spent = cpu_seconds(process.pid)
+        for pause in re.finditer(_PAUSE.encode(), bytes(output[self._read :])) if self.interrupted else ():
+            if not self._ticks:
+                self._ticks, self._since = pause[1], self.interrupted
+            elif pause[1] != self._ticks:
+                return _ADVANCING
+            elif spent - self._since >= self._patience:
                 return f"{STALLED} at tick {int(pause[1])}, as in a zero-delay loop"
         self._read = len(output)
-        assert process.stdin
-        with suppress(BrokenPipeError):
-            process.stdin.write(b"cont\n")
+        _resume(process)
+        if not self.interrupted:
+            if (writes := _status(process.pid, "io", "syscw")) != self._writes:
+                self._writes, self._since = writes, spent
+            if spent - self._since < min(2 * self._patience, _LONGEST_SILENCE):
+                return None
         # On a busy machine it may still be reading the last "cont", which a signal would garble.
-        spent = cpu_seconds(process.pid)
-        if spent - self._interrupted >= _SURELY_RESUMED and _handles_interrupts(process.pid):
-            self._interrupted = spent
+        if spent - self.interrupted >= _SURELY_RESUMED and _handles_interrupts(process.pid):
+            self.interrupted = spent
             process.send_signal(signal.SIGINT)
         return None
 
 
+def _resume(process: Process) -> None:
+    """From a pause or a `$stop`, if it comes to one."""
+    assert process.stdin
+    with suppress(BrokenPipeError):
+        process.stdin.write(b"cont\n")
+
+
 def _handles_interrupts(pid: int) -> bool:
     """While `vvp` is still loading, SIGINT would kill it."""
-    try:
-        status = Path(f"/proc/{pid}/status").read_text()
-    except OSError:
-        return False
-    caught = re.search(r"^SigCgt:\s*(\w+)", status, re.MULTILINE)
-    return bool(caught and int(caught[1], 16) >> (signal.SIGINT - 1) & 1)
+    return bool(int(_status(pid, "status", "SigCgt") or "0", 16) >> (signal.SIGINT - 1) & 1)
+
+
+def _status(pid: int, file: str, field: str) -> str:
+    """Empty where the system does not tell."""
+    with suppress(OSError):
+        if found := re.search(rf"^{field}:\s*(\w+)", Path(f"/proc/{pid}/{file}").read_text(), re.MULTILINE):
+            return found[1]
+    return ""
 
 
 def _run(argv: list[Path | str], folder: Path, limits: Limits) -> Completed:
