@@ -306,3 +306,12 @@ def test_of_a_large_design_the_model_sees_the_suspects_and_their_declarations(as
     assert result.status == "pass"
     assert "output reg [3:0] count" in prompt and "count <= count - 1;" in prompt
     assert "spare100 " not in prompt and len(prompt) < 10_000
+
+
+def test_a_repair_is_found_although_its_run_is_far_longer_than_the_failing_one(write):
+    design = write("m.sv", "module m (input a, output y);\n  assign y = !a;\nendmodule\n")
+    testbench = """module tb; reg a = 0; wire y; m dut (.*);
+      initial begin repeat (1500000) begin a = !a; #1 if (y !== a) $fatal; end $display("PASS"); end
+    endmodule"""
+    fixed = gatewright.fix(design, testbench=write("tb.sv", testbench), model="none")
+    assert fixed.status == "pass" and "assign y = a;" in Path(fixed.design).read_text()

@@ -21,8 +21,7 @@ from gatewright.flows.assess import Assessment, Assessor
 from gatewright.flows.attempts import assess, brings_in, is_deliverable
 from gatewright.flows.repair.screening import Change, NoSieve, ReferenceSieve, Share, Sieve, TestbenchSieve
 from gatewright.flows.trace import Suspect, diagnose
-from gatewright.hdl.editing import mistakes as edit_rules
-from gatewright.hdl.editing import repair_blocks, repair_rules
+from gatewright.hdl.editing import mistakes, repair_blocks, repair_rules
 from gatewright.hdl.editing.catalogue import Rule, SmallEdit, small_edits
 from gatewright.hdl.editing.splice import difference
 from gatewright.hdl.elaborate import Elaboration
@@ -32,8 +31,8 @@ from gatewright.hdl.scrutiny.oddities import oddities
 
 # The rules that offer few edits come first: the number is how much a rule must wait for its turn.
 _RULES: dict[float, tuple[Rule, ...]] = {
-    0.3: (repair_blocks.timing, repair_blocks.branches, repair_blocks.initial_values, edit_rules.edges),
-    1: (*edit_rules.RULES, repair_rules.negations, repair_rules.confusions, repair_rules.offsets, repair_rules.states),
+    0.3: (repair_blocks.timing, repair_blocks.branches, repair_blocks.initial_values, mistakes.edges),
+    1: (*mistakes.RULES, repair_rules.negations, repair_rules.confusions, repair_rules.offsets, repair_rules.states),
     1.5: (repair_rules.literals, repair_rules.signals, repair_rules.repeated),
     2: (repair_rules.missing_terms, repair_blocks.missing_assignments),
 }
@@ -124,7 +123,7 @@ class EditSearch:
         self._seen, self._serials = set[str](), count()
         self._queue: list[_Node] = []
         self._sieve: Sieve = NoSieve()
-        self._left, self._deadline = 0, 0.0
+        self._left, self._deadline, self._reserve = 0, 0.0, 0.0
         self.repairs: list[Repair] = []
         self.tried = 0
 
@@ -132,8 +131,9 @@ class EditSearch:
         """The repairs that pass the whole contract, the best first."""
         self._deadline = min(time.time() + seconds, self._assessor.checker.run.deadline)
         self._sieve = next(sieve for sieve in self._sieves() if sieve.sift(self._start, ()) is not None)
-        self._left = most_edits
+        self._left, self._reserve = most_edits, (self._deadline - time.time()) / 3  # for the slow runs
         self._explore(watch)
+        self._retry_slow()
         return sorted(self.repairs, key=Repair.rank)
 
     def _sieves(self) -> Iterator[Sieve]:
@@ -166,6 +166,13 @@ class EditSearch:
                 self._weigh(node, changes)
                 watch(self.tried)
 
+    def _retry_slow(self) -> None:
+        for candidate, change in self._sieve.wait_longer() if isinstance(self._sieve, TestbenchSieve) else ():
+            if self.repairs or time.time() >= self._deadline:
+                return
+            if self._sieve.sift(candidate, [change]) == [0]:
+                self._try(change.applied(candidate))
+
     @property
     def _is_doubtful(self) -> bool:
         """A repair that is odd, or that the reference neither proves nor refutes, may only mimic the right one."""
@@ -175,7 +182,8 @@ class EditSearch:
     def _may_go_on(self) -> bool:
         settled = any(each.equivalent and each.size <= _SMALL for each in self.repairs)
         enough = len(self.repairs) >= _MOST_REPAIRS * (3 if self._is_doubtful else 1)
-        return self._left > 0 and time.time() < self._deadline and not settled and not enough
+        waiting = isinstance(self._sieve, TestbenchSieve) and bool(self._sieve.slow)
+        return self._left > 0 and time.time() < self._deadline - waiting * self._reserve and not settled and not enough
 
     def _weigh(self, node: _Node, changes: Sequence[Change]) -> None:
         """Hold the clean edits to the contract, the smallest first, and go on from the best of the others."""

@@ -27,7 +27,7 @@ from gatewright.hdl.unit import SourceError, Unit
 Share = float | None
 
 _COPIED_TEXT = 100_000  # characters in one program of copies
-_BATCH_SECONDS = 5
+_BATCH_SECONDS, _LEAST_PATIENCE = 5, 0.25
 _LATER_FAILURE = 0.95  # a testbench that fails later is a faint sign of progress
 
 
@@ -106,14 +106,24 @@ class ReferenceSieve:
 
 
 class TestbenchSieve:
-    """Each run ends at the testbench's first failure."""
+    """Each run ends at the testbench's first failure.
+
+    Many edits leave a testbench waiting for ever. Until it is told to `wait_longer`, it puts a slow run in `slow`.
+    """
 
     def __init__(self, assessor: Assessor, top: str, seconds: float) -> None:
-        self._assessor, self._top, self._patience = assessor, top, 10 + 10 * seconds
+        self._assessor, self._top, self._seconds = assessor, top, seconds
+        self._patience = _LEAST_PATIENCE + 2 * seconds
+        self.slow: list[tuple[Candidate, Change]] = []
         self._batch = min(2 * GROUP, max(4, int(_BATCH_SECONDS / max(seconds, 0.01))))
 
     def batch(self, candidate: Candidate) -> int:
         return self._batch
+
+    def wait_longer(self) -> list[tuple[Candidate, Change]]:
+        """Gives the changes that are worth sifting again: a right design may run far longer than the failing one."""
+        self._patience = 10 + 10 * self._seconds
+        return list(self.slow)
 
     def sift(self, candidate: Candidate, changes: Sequence[Change]) -> Sequence[Share] | None:
         texts = _Texts(self._assessor, candidate)
@@ -130,6 +140,8 @@ class TestbenchSieve:
         control = outcomes[0]
         if control.verdict.cause not in (Cause.MISMATCH, Cause.WATCHDOG, Cause.LIMIT):
             return None
+        endless = (at for at in range(1, len(edits)) if outcomes[at].verdict.cause is Cause.LIMIT)
+        self.slow += [(candidate, changes[at - 1]) for at in endless]
         shares: list[Share] = []
         for outcome in (outcomes[at] for at in range(1, len(edits))):
             later = outcome.verdict.cause is Cause.MISMATCH and (outcome.tick or 0) > (control.tick or 0)
