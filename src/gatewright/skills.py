@@ -1,8 +1,8 @@
 """`gatewright.skills`: see, evolve and validate the guidance that prompts carry."""
 
-from importlib import import_module
 from typing import TYPE_CHECKING
 
+from gatewright.core.lazy import imported
 from gatewright.evolve.catalogue import diff, rollback, show
 from gatewright.evolve.catalogue import list_skills as list
 
@@ -12,10 +12,8 @@ if TYPE_CHECKING:
 
 __all__ = ["diff", "evolve", "list", "rollback", "show", "validate"]
 
-_SLOW_TO_IMPORT = {"evolve": "propose", "validate": "validate"}
+_HOMES = {"evolve": "evolve.propose", "validate": "evolve.validate"}  # slow to import
 
 
 def __getattr__(name: str) -> object:
-    if name not in _SLOW_TO_IMPORT:
-        raise AttributeError(f"module 'gatewright.skills' has no attribute {name!r}")
-    return getattr(import_module(f"gatewright.evolve.{_SLOW_TO_IMPORT[name]}"), name)
+    return imported(__name__, name, _HOMES)

@@ -3,6 +3,7 @@
 from typing import TYPE_CHECKING
 
 from gatewright.bench.scoring import score
+from gatewright.core.lazy import imported
 
 if TYPE_CHECKING:
     from gatewright.bench.picking import pick
@@ -10,14 +11,8 @@ if TYPE_CHECKING:
 
 __all__ = ["pick", "run", "score"]
 
+_HOMES = {"pick": "bench.picking", "run": "bench.running"}  # they bring in the models, which scoring does not need
+
 
 def __getattr__(name: str) -> object:
-    if name == "pick":
-        from gatewright.bench.picking import pick
-
-        return pick
-    if name != "run":
-        raise AttributeError(f"module 'gatewright.bench' has no attribute {name!r}")
-    from gatewright.bench.running import run  # it brings in the models, which scoring does not need
-
-    return run
+    return imported(__name__, name, _HOMES)

@@ -16,8 +16,10 @@ from gatewright.core.errors import InfrastructureError, InputError
 from gatewright.core.evidence import Evidence, Limits, Status
 from gatewright.core.home import seal
 from gatewright.core.record import Record
+from gatewright.core.schema import require_schema
 
 FORMAT_VERSION = 1
+_SCHEMA = Path(__file__).with_name("ledger.sql")
 
 T = TypeVar("T")
 
@@ -43,12 +45,7 @@ class Ledger:
         except (OSError, sqlite3.Error) as error:
             raise InputError(f"{home}: cannot keep the ledger here ({error}); set GATEWRIGHT_HOME") from None
         with self._transaction() as db:
-            (version,) = db.execute("PRAGMA user_version").fetchone()
-            if version > FORMAT_VERSION:
-                raise InputError(f"{self._path}: written by a newer Gatewright; upgrade, or set GATEWRIGHT_HOME")
-            if version == 0:
-                schema = Path(__file__).with_name("ledger.sql").read_text()
-                db.executescript(f"BEGIN IMMEDIATE; {schema} PRAGMA user_version = {FORMAT_VERSION}; COMMIT;")
+            require_schema(db, self._path, _SCHEMA, FORMAT_VERSION, otherwise="set GATEWRIGHT_HOME")
 
     def close(self) -> None:
         with self._lock:

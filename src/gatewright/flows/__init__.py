@@ -1,1 +1,1 @@
-"""One file per command: the only place where agents meet checks."""
+"""The commands and the steps that they share: the only place where agents meet checks."""

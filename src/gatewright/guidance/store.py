@@ -8,11 +8,13 @@ from pathlib import Path
 
 from msgspec import DecodeError, field, json
 
-from gatewright.core.errors import InfrastructureError, InputError
+from gatewright.core.errors import InfrastructureError
 from gatewright.core.record import Record
+from gatewright.core.schema import require_schema
 
 FORMAT_VERSION = 1
 EVERY_ATTEMPT = ""
+_SCHEMA = Path(__file__).with_name("store.sql")
 
 
 class Revision(Record, frozen=True):
@@ -39,12 +41,7 @@ class Store:
         place = self.path if writes or self.path.exists() else ":memory:"
         try:
             with closing(sqlite3.connect(place, timeout=60, isolation_level=None)) as db:
-                (version,) = db.execute("PRAGMA user_version").fetchone()
-                if version > FORMAT_VERSION:
-                    raise InputError(f"{self.path}: written by a newer Gatewright; upgrade, or use --skills fixed")
-                if version == 0:
-                    schema = Path(__file__).with_name("store.sql").read_text()
-                    db.executescript(f"BEGIN IMMEDIATE; {schema} PRAGMA user_version = {FORMAT_VERSION}; COMMIT;")
+                require_schema(db, self.path, _SCHEMA, FORMAT_VERSION, otherwise="use --skills fixed")
                 db.execute("BEGIN IMMEDIATE" if writes else "BEGIN")
                 yield db
                 db.execute("COMMIT")

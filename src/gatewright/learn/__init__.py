@@ -1,7 +1,8 @@
 """Train on the evidence. Each function loads on first use, and only those that train need the `learn` extra."""
 
-from importlib import import_module
 from typing import TYPE_CHECKING
+
+from gatewright.core.lazy import imported
 
 if TYPE_CHECKING:
     from gatewright.learn.export.command import dataset
@@ -16,17 +17,16 @@ if TYPE_CHECKING:
     )
     from gatewright.learn.tuning import judge
 
-# The module that holds each.
 _HOMES = {
-    "compute_score": "reward.trainers",
-    "cycle": "forecasting.flywheel",
-    "dataset": "export.command",
-    "design_reward": "reward.trainers",
-    "explain_designs": "reward.trainers",
-    "explain_testbenches": "reward.trainers",
-    "judge": "tuning",
-    "outcome": "forecasting.study",
-    "testbench_reward": "reward.trainers",
+    "compute_score": "learn.reward.trainers",
+    "cycle": "learn.forecasting.flywheel",
+    "dataset": "learn.export.command",
+    "design_reward": "learn.reward.trainers",
+    "explain_designs": "learn.reward.trainers",
+    "explain_testbenches": "learn.reward.trainers",
+    "judge": "learn.tuning",
+    "outcome": "learn.forecasting.study",
+    "testbench_reward": "learn.reward.trainers",
 }
 
 __all__ = [
@@ -43,6 +43,4 @@ __all__ = [
 
 
 def __getattr__(name: str) -> object:
-    if name not in _HOMES:
-        raise AttributeError(f"module 'gatewright.learn' has no attribute {name!r}")
-    return getattr(import_module(f"gatewright.learn.{_HOMES[name]}"), name)
+    return imported(__name__, name, _HOMES)
