@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from gatewright.cli import options
-from gatewright.cli.build import model_options
+from gatewright.cli.build import asking_options
 from gatewright.cli.choosing import judge_option
 from gatewright.cli.progress import usage_line
 from gatewright.cli.show import plain, show
@@ -28,7 +28,7 @@ _ROW = "{:<16}{:>6}{:>17}{:>12}{:>11}{:>17}"
 @click.option("--task", "tasks", multiple=True, metavar="ID", help="Only this problem; repeat for each.")
 @options.common
 @judge_option
-@model_options
+@asking_options
 def command(as_json: bool, **arguments: Any) -> None:
     """Compare ways to choose among SAMPLES without the testbenches of SUITE, which only score each choice.
 

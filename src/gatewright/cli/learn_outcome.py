@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from gatewright.cli import options
-from gatewright.cli.build import model_options
+from gatewright.cli.build import asking_options
 from gatewright.cli.progress import usage_line
 from gatewright.cli.show import plain, show
 
@@ -44,7 +44,7 @@ _pool = options.group(
 @click.option("--judge-model", metavar="M", help="A model to compare the heads with (default: none).")
 @click.option("--judged", type=int, metavar="N", help="Designs for that model, at one request each (default: 36).")
 @options.common
-@model_options
+@asking_options
 def outcome(as_json: bool, **arguments: Any) -> None:
     """Train heads that forecast a testbench's fault campaign, and measure them on held-out design families.
 
@@ -61,7 +61,7 @@ def outcome(as_json: bool, **arguments: Any) -> None:
 @click.option("--judge", metavar="M", help="A judge of designs, such as hf:ADAPTER, to challenge --model.")
 @click.option("--policy", metavar="M", help="A writer of testbenches, such as hf:ADAPTER, to challenge --model.")
 @options.common
-@model_options
+@asking_options
 def cycle(as_json: bool, **arguments: Any) -> None:
     """Turn the flywheel once: promote a challenger if it wins on frozen designs, and then on sealed faults.
 

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from gatewright.cli import options
-from gatewright.cli.build import model_options
+from gatewright.cli.build import asking_options
 from gatewright.cli.choosing import answers_option, judge_option, question_lines
 from gatewright.cli.progress import usage_line
 from gatewright.cli.show import plain, show
@@ -43,7 +43,7 @@ if TYPE_CHECKING:
 @options.preprocessing
 @options.common
 @judge_option
-@model_options
+@asking_options
 def command(as_json: bool, **arguments: Any) -> None:
     """Choose the candidate that most likely meets a specification, when no testbench can be trusted.
 
