@@ -1,4 +1,4 @@
-"""Measure the heads and the scheduler on held-out design families, and print the tables of docs/outcome.md.
+"""Measure the heads and the scheduler on held-out design families, and print their tables for docs/figures.md.
 
     python benchmarks/outcome.py SUITE TESTBENCHES [--pass REGEX] [--labels FILE] [--model M] [--judged N]
 
