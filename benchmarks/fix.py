@@ -42,7 +42,7 @@ class Bug(NamedTuple):
     project: cirfix.Bug | None = None
 
 
-def task_bugs(arguments, work):
+def tasks_bugs(arguments, work):
     for bug in sorted(arguments.folder.glob("*/bug*.sv")):
         oracles = ([bug.with_name(each)] for each in ("testbench.sv", "reference.sv"))
         yield Bug(f"{bug.parent.name}/{bug.stem}", [bug], *oracles)

@@ -5,7 +5,7 @@ from pathlib import Path, PurePosixPath
 
 from gatewright.bench.problem import Problem
 from gatewright.bench.reading import json_lines
-from gatewright.checks.cocotb import Harness
+from gatewright.checks.python_tests.with_runner import Harness
 from gatewright.core.record import Record
 
 

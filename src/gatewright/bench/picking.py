@@ -23,7 +23,7 @@ from gatewright.core.errors import InfrastructureError, InputError
 from gatewright.core.evidence import Status
 from gatewright.core.record import Record, digest, replace
 from gatewright.core.run import Run, start_run
-from gatewright.core.settings import Options, Settings, load_settings
+from gatewright.core.settings import Options, load_settings
 from gatewright.core.source import Source, StrPath
 from gatewright.flows.selection import account, published
 from gatewright.flows.selection.advisers import Advisers, open_advisers
@@ -67,9 +67,7 @@ def pick(
 
     A model is used only if one is named. It then judges, answers questions, and writes the tests that are lacking.
     """
-    settings, problems = load_settings(options), read_suite(suite)
-    if "model" not in options and settings.model == Settings().model:
-        settings = replace(settings, model="none")
+    settings, problems = load_settings(options).with_defaults(model="none"), read_suite(suite)
     effort = Effort("consensus", tests, votes, questions * (settings.model != "none"))
     if first < 1:
         raise InputError("--first must be at least 1")

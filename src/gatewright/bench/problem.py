@@ -2,7 +2,7 @@
 
 from difflib import get_close_matches
 
-from gatewright.checks.cocotb import Harness
+from gatewright.checks.python_tests.with_runner import Harness
 from gatewright.checks.sample import Judge
 from gatewright.core.errors import InputError
 from gatewright.core.record import Record

@@ -84,7 +84,7 @@ def run(
     claim_outputs(None, junit, [suite])
     wanted = [(problem, sample) for sample in range(samples) for problem in usable]
     key = digest("bench run", problems, samples, method, settings.model, settings.base_url, settings.skills)
-    caps = _caps(settings, options, len(wanted))
+    caps = _caps(settings, len(wanted))
     with start_run("bench run", caps, resume_key=key) as record, open_model(record) as model:
         built = _build_all(record, model, wanted, method)
         record.deadline = float("inf")  # what was paid for is scored
@@ -118,10 +118,9 @@ def _require_buildable(problems: list[Problem], samples: int, show_testbench: bo
             raise InputError("--show-testbench needs Verilog testbenches, and this suite's are cocotb tests")
 
 
-def _caps(settings: Settings, options: Options, builds: int) -> Settings:
+def _caps(settings: Settings, builds: int) -> Settings:
     """A cap on requests or tokens that nobody set is one build's. That on cost never grows by itself."""
-    unset = [n for n in ("max_requests", "max_tokens") if getattr(settings, n) == getattr(Settings(), n)]
-    return replace(settings, **{name: getattr(settings, name) * builds for name in unset if name not in options})
+    return settings.with_defaults(max_requests=settings.max_requests * builds, max_tokens=settings.max_tokens * builds)
 
 
 def _build_all(record: Run, model: Model, wanted: list[tuple[Problem, int]], method: _Method) -> list[_Built]:

@@ -17,7 +17,7 @@ from gatewright.bench.tally import USUAL_K, Row, ScoreResult, tally
 from gatewright.checks.base import Check
 from gatewright.checks.batches import OUT_OF_TIME
 from gatewright.checks.checker import Checker
-from gatewright.checks.cocotb import Cocotb, Harness
+from gatewright.checks.python_tests.with_runner import Cocotb, Harness
 from gatewright.checks.sample import NO_DESIGN, Judge, Sample
 from gatewright.core.errors import InputError
 from gatewright.core.evidence import Basis, Cause, Evidence, Limits, Status
@@ -136,9 +136,8 @@ def _fault_of_problem(judge: Judge | Harness, row: Row) -> str | None:
 
 def _limits(run: Run, *, patient: bool) -> Limits:
     """A design may spend long on filling a table at time 0. Later steps come by the dozen, so each must be short."""
-    limits = run.settings.limits
-    seconds = _SUITE_SECONDS if limits.seconds == Limits().seconds else limits.seconds
-    return replace(limits, seconds=seconds, stall=limits.stall if patient else min(limits.stall, seconds / 30))
+    limits = run.settings.with_defaults(tool_timeout=_SUITE_SECONDS).limits
+    return limits if patient else replace(limits, stall=min(limits.stall, limits.seconds / 30))
 
 
 def _row(task_id: str, sample: int, found: Evidence) -> Row:

@@ -84,7 +84,9 @@ comparison = group(
         help="VALID and its payload hold still until READY.",
     ),
     click.option("--assume", multiple=True, metavar="EXPRESSION", help="Verilog over the ports that is always true."),
-    click.option("--proof-timeout", type=float, metavar="S", help="CPU time for one proof (default: 20)."),
+    click.option(
+        "--proof-timeout", type=float, metavar="S", help="CPU time for one proof (default: 20; 1.5 for a mutant)."
+    ),
 )
 
 oracle = group(

@@ -2,7 +2,7 @@
 
 import os
 from pathlib import Path
-from typing import Annotated, Any, Literal, TypedDict
+from typing import Annotated, Any, Literal, Self, TypedDict
 
 import msgspec
 from msgspec import Meta
@@ -13,7 +13,7 @@ from gatewright.core.evidence import Limits
 from gatewright.core.fence import unfenced
 from gatewright.core.home import DEFAULT_HOME
 from gatewright.core.project import CONTRACT_KEYS, FILE_NAME, read_toml
-from gatewright.core.record import Record
+from gatewright.core.record import Record, replace
 from gatewright.core.source import StrPath
 
 Count = Annotated[int, Meta(gt=0)]
@@ -59,6 +59,11 @@ class Settings(Record, frozen=True, forbid_unknown_fields=True):
     lint: str | None = None
     readable: str | None = None  # folders outside a project that its file may name, as in PATH
     spec_encoding: str | None = None
+    chosen: frozenset[str] = frozenset()  # the names of those that somebody set; it cannot itself be set
+
+    def with_defaults(self, **defaults: object) -> Self:
+        """A command's own defaults, for the settings that nobody chose."""
+        return replace(self, **{name: value for name, value in defaults.items() if name not in self.chosen})
 
     @property
     def workers(self) -> int:
@@ -134,7 +139,7 @@ def load_settings(options: Options) -> Settings:
             raise InputError(f"{origin}: {str(error).replace('`$.', '`')}") from None
     if settings.simulator not in SIMULATORS and not settings.simulator.startswith("command:"):
         raise InputError(f"--simulator {settings.simulator}: expected {', '.join(SIMULATORS)} or command:PROGRAM")
-    return settings
+    return replace(settings, chosen=frozenset(values))
 
 
 def _user_file() -> Path:

@@ -100,8 +100,7 @@ def grade(
 
 def with_short_proofs(settings: Settings) -> Settings:
     """There is a proof for each survivor, so each gets less time unless the user has chosen."""
-    usual = settings.proof_timeout == Settings().proof_timeout
-    return replace(settings, proof_timeout=PROOF_SECONDS) if usual else settings
+    return settings.with_defaults(proof_timeout=PROOF_SECONDS)
 
 
 def report(

@@ -5,8 +5,8 @@ from collections.abc import Sequence
 from gatewright.agents.asking import Brief
 from gatewright.agents.bench_writer import write_cocotb
 from gatewright.checks.checker import Checker
-from gatewright.checks.cocotb import Cocotb, Harness
 from gatewright.checks.grade.sample import Mutant
+from gatewright.checks.python_tests.with_runner import Cocotb, Harness
 from gatewright.core.errors import BudgetError
 from gatewright.core.evidence import Cause, Status
 from gatewright.core.record import Record

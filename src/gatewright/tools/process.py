@@ -1,4 +1,4 @@
-"""The one place that runs a program: confined, under limits, with a bare environment, leaving no process behind."""
+"""The one place that runs a tool: confined, under limits, with a bare environment, leaving no process behind."""
 
 import atexit
 import math

@@ -9,7 +9,7 @@ from gatewright.checks.compare.drive import pins
 from gatewright.checks.compare.witness import Witness
 from gatewright.checks.preprocess import load_design
 from gatewright.checks.sample import Unrecorded
-from gatewright.checks.screen import Exam, Screen, SetExam, exam_in, shares_in
+from gatewright.checks.sift import Exam, SetExam, Sift, exam_in, shares_in
 from gatewright.checks.variants import GROUP, Variants, outcomes_of
 from gatewright.core.contract import Candidate
 from gatewright.core.evidence import Cause, Status
@@ -79,7 +79,7 @@ class ReferenceSieve:
         if self._exam is None:
             return None
         texts, witness = _Texts(self._assessor, candidate), self._witness
-        screen = partial(Screen, texts.code, self._top, witness.parameters, witness.power_up, self._exam)
+        screen = partial(Sift, texts.code, self._top, witness.parameters, witness.power_up, self._exam)
         groups = _groups([texts.edit(change) for change in changes], self.batch(candidate))
         found = [shares_in(each) for each in self._assessor.checker.many([*map(screen, groups)])]
         if not any(each is not None for each in found):

@@ -206,8 +206,7 @@ def _rare_differences(checker: Checker, survey: Survey, conduct: Sequence[Conduc
 
 def capped(checker: Checker, seconds: float) -> Limits:
     """The run's limits, with `seconds` for a program unless the user has set that."""
-    limits = checker.run.settings.limits
-    return replace(limits, seconds=seconds) if limits.seconds == Limits().seconds else limits
+    return checker.run.settings.with_defaults(tool_timeout=seconds).limits
 
 
 def _compiled(

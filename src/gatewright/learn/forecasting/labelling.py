@@ -64,9 +64,7 @@ class _InTurn(Checker):
 
 
 def settings_for_labels(options: Options) -> Settings:
-    settings, usual = load_settings(options), Settings()
-    unset = [name for name in _SHORT_LIMITS if name not in options and getattr(settings, name) == getattr(usual, name)]
-    return replace(settings, **{name: _SHORT_LIMITS[name] for name in unset})
+    return load_settings(options).with_defaults(**_SHORT_LIMITS)
 
 
 def labels_file(run: Run, given: StrPath | None) -> Path:

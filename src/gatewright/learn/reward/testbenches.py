@@ -13,7 +13,7 @@ from gatewright.checks.preprocess import load_design
 from gatewright.checks.variants import GROUP
 from gatewright.core.contract import Contract
 from gatewright.core.errors import BudgetError, InputError
-from gatewright.core.evidence import Cause, Evidence, Limits, Status
+from gatewright.core.evidence import Cause, Evidence, Status
 from gatewright.core.record import Record, replace
 from gatewright.core.run import Run
 from gatewright.core.settings import Count
@@ -64,8 +64,8 @@ def measure_testbench(run: Run, task: TestbenchTask, reply: str) -> Ruling | Cam
 
 def _brisk(run: Run) -> Run:
     """A testbench runs once for each mutant, so a slow one would hold up the whole batch."""
-    view, usual = copy(run), run.settings.tool_timeout == Limits().seconds
-    view.settings = with_short_proofs(replace(run.settings, tool_timeout=_CLEAN_SECONDS) if usual else run.settings)
+    view = copy(run)
+    view.settings = with_short_proofs(run.settings.with_defaults(tool_timeout=_CLEAN_SECONDS))
     return view
 
 

@@ -79,13 +79,13 @@ def exam_in(evidence: Evidence) -> Exam | None:
     return json.decode(text, type=Exam) if (text := evidence.artifacts.get(_ANSWER)) else None
 
 
-class Screen(Check, frozen=True):
+class Sift(Check, frozen=True):
     """Every edited copy is built into one program, and they run in turn.
 
     A copy is dropped unless it beats the design at the design's first wrong step, so most run only a few steps.
     """
 
-    stage = "screen"
+    stage = "sift"
 
     design: Code
     top: str
@@ -143,7 +143,7 @@ class Screen(Check, frozen=True):
     def _program(self, copies: Mapping[int, str], shared: frozenset[str]) -> str:
         drive = self.exam.drive
         bench = render(
-            "checks/templates/screen.sv.j2",
+            "checks/templates/sift.sv.j2",
             screen=self,
             drive=drive,
             copies=list(copies),

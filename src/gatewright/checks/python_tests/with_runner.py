@@ -1,4 +1,4 @@
-"""Judge a model's reply by cocotb tests."""
+"""Judge a model's reply by cocotb tests that bring their own pytest runner."""
 
 import re
 from contextlib import suppress
