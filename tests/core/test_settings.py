@@ -31,7 +31,7 @@ def test_a_bad_setting_names_its_file(write, line):
 
 
 def test_every_setting_is_a_keyword_argument():
-    assert set(Options.__annotations__) == set(Settings.__struct_fields__)
+    assert set(Options.__annotations__) == set(Settings.__struct_fields__) - {"chosen"}
 
 
 def test_a_commands_own_default_gives_way_even_to_a_choice_of_the_usual_value(monkeypatch):
