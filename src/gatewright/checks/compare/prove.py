@@ -60,9 +60,9 @@ class Prover:
         if miter := self._without_lasting_x:
             outcome, frames = Outcome.EQUAL, list[Frame]()
             if seconds <= _SEARCH_SECONDS:
-                outcome, frames = self._reach(miter.aig, miter.differs, seconds)
-                left = min(seconds, self._limits.proof - self._used)
-                if outcome is Outcome.UNDECIDED and left > 0 and self._equal_as_twins(miter, left):
+                share = min(seconds, (self._limits.proof - self._used) / (2 if miter.twins else 1))
+                outcome, frames = self._reach(miter.aig, miter.differs, share)
+                if outcome is Outcome.UNDECIDED and share > 0 and self._equal_as_twins(miter, share):
                     outcome = Outcome.EQUAL
             elif not (self._equal_once_filled(miter) or self._equal_as_twins(miter, seconds / 2)):
                 outcome, frames = self._reach(miter.aig, miter.differs, most - self._used)
