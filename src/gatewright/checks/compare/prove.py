@@ -60,7 +60,7 @@ class Prover:
         if miter := self._without_lasting_x:
             outcome, frames = Outcome.EQUAL, list[Frame]()
             if seconds <= _SEARCH_SECONDS:
-                share = min(seconds, (self._limits.proof - self._used) / (2 if miter.twins else 1))
+                share = min(seconds, (self._limits.proof - self._used) / 2) if miter.twins else seconds
                 outcome, frames = self._reach(miter.aig, miter.differs, share)
                 if outcome is Outcome.UNDECIDED and share > 0 and self._equal_as_twins(miter, share):
                     outcome = Outcome.EQUAL
