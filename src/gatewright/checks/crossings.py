@@ -18,6 +18,7 @@ from gatewright.core.lazy import cached_property
 from gatewright.core.record import Record
 from gatewright.core.source import Code
 from gatewright.core.templates import render
+from gatewright.core.walk import reachable
 from gatewright.hdl.unit import DESIGN
 from gatewright.tools import yosys
 from gatewright.tools.install import Package
@@ -216,14 +217,12 @@ class _Domains:
         """A guard enables the sink, or selects on each path to it. In a sum, say, it holds nothing back."""
         if source.output in self._support(sink.controls):
             return False
-        seen, todo = set[Net](), list(sink.data) if guarded.isdisjoint(sink.controls) else []
-        while todo:
-            if (net := todo.pop()) not in seen:
-                seen.add(net)
-                reads = self._reads(net)
-                if guarded.isdisjoint(reads) or self._graph.drivers[net].type in (*_MIXING, *_COPIES):
-                    todo += reads
-        return source.output not in seen
+
+        def unguarded(net: Net) -> Iterable[Net]:
+            reads = self._reads(net)
+            return reads if guarded.isdisjoint(reads) or self._graph.drivers[net].type in (*_MIXING, *_COPIES) else ()
+
+        return not guarded.isdisjoint(sink.controls) or source.output not in reachable(sink.data, unguarded)
 
     def _takes_directly(self, sink: _Store, net: Net) -> bool:
         if "Q" not in sink.cell.connections or self._origin(sink.data[0]) != net:
@@ -242,16 +241,14 @@ class _Domains:
 
     def _is_count(self, store: _Store) -> bool:
         """Whether a sum goes into it, through nothing but multiplexers and registers."""
-        seen, todo = set[Net](), list(store.data)
-        while todo:
-            if (net := todo.pop()) not in seen and (cell := self._graph.drivers.get(net)):
-                seen.add(net)
-                if cell.type in ("$add", "$sub"):
-                    return True
-                if cell.type in ("$buf", "$mux", "$pmux"):
-                    todo += [each for each in self._reads(net) if each not in cell.connections.get("S", ())]
-                todo += [data for each in self._by_output.get(net, ()) for data in each.data]
-        return False
+        drivers = self._graph.drivers
+
+        def copied(net: Net) -> Iterable[Net]:
+            if (cell := drivers.get(net)) and cell.type in ("$buf", "$mux", "$pmux"):
+                return (each for each in self._reads(net) if each not in cell.connections.get("S", ()))
+            return (data for each in self._by_output.get(net, ()) if cell for data in each.data)
+
+        return any(drivers[net].type in ("$add", "$sub") for net in reachable(store.data, copied) if net in drivers)
 
     def _stores_of(self, cell: Cell) -> Iterator[_Store]:
         pins = cell.connections
@@ -299,20 +296,12 @@ class _Domains:
         return [*(each for operand in operands for each in operand), *pins.get("S", ())]
 
     def _support(self, nets: Iterable[Net], within: set[Net] | None = None) -> set[Net]:
-        seen, todo = set[Net](), list(nets)
-        while todo:
-            if (net := todo.pop()) not in seen and (within is None or net in within):
-                seen.add(net)
-                todo += self._reads(net)
-        return {net for net in seen if net in self._by_output or net in self._inputs}
+        seen = reachable(nets, lambda net: self._reads(net) if within is None or net in within else ())
+        inside = seen if within is None else seen & within
+        return {net for net in inside if net in self._by_output or net in self._inputs}
 
     def _downstream(self, nets: Iterable[Net]) -> set[Net]:
-        seen, todo = set[Net](), list(nets)
-        while todo:
-            if (net := todo.pop()) not in seen:
-                seen.add(net)
-                todo += self._readers.get(net, ())
-        return seen
+        return reachable(nets, lambda net: self._readers.get(net, ()))
 
     @cached_property
     def _readers(self) -> dict[Net, list[Net]]:

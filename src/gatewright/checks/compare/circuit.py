@@ -7,6 +7,7 @@ from typing import NamedTuple
 import msgspec
 
 from gatewright.checks.compare.aig import Unmodelled
+from gatewright.core.walk import reachable
 
 Net = int | str  # a constant is "0", "1", "x" or "z"
 Nets = Sequence[Net]
@@ -144,12 +145,7 @@ class Circuit:
 
     def support(self, nets: Iterable[Net]) -> set[Net]:
         """The inputs and registers' outputs that `nets` are computed from."""
-        seen, todo = set(), list(nets)
-        while todo:
-            if (net := todo.pop()) not in seen:
-                seen.add(net)
-                if net not in self._register_outputs:
-                    todo += self._reads(net)
+        seen = reachable(nets, lambda net: () if net in self._register_outputs else self._reads(net))
         return seen & (self._register_outputs | self.inputs.keys())
 
     def _reads(self, net: Net) -> Iterator[Net]:

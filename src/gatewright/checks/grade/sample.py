@@ -7,6 +7,7 @@ from itertools import chain, zip_longest
 from pyslang.syntax import SyntaxKind
 
 from gatewright.core.record import Record, digest
+from gatewright.core.walk import reachable
 from gatewright.hdl.editing.catalogue import Family, SmallEdit, small_edits
 from gatewright.hdl.lex import tokens
 from gatewright.hdl.syntax import find, parse
@@ -51,10 +52,7 @@ def modules_below(design: str, tops: Collection[str]) -> frozenset[str]:
         module.header.name.valueText: {node.type.valueText for node in find(module, SyntaxKind.HierarchyInstantiation)}
         for module in find(tree.root, SyntaxKind.ModuleDeclaration)
     }
-    reached = set(tops)
-    while more := {child for name in reached for child in children.get(name, ())} - reached:
-        reached |= more
-    return frozenset(reached)
+    return frozenset(reachable(tops, lambda name: children.get(name, ())))
 
 
 def _spelling(line: str) -> list[str]:
