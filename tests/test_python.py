@@ -5,6 +5,7 @@ import sys
 from pathlib import Path
 
 import gatewright
+from gatewright.core.evidence import Result, Status
 
 PAGE = Path(__file__).parent.parent / "docs/python.md"
 
@@ -25,6 +26,10 @@ def test_calls_from_several_threads_keep_their_own_verdicts(write):
         return await asyncio.gather(*(asyncio.to_thread(gatewright.equiv, each, reference) for each in designs))
 
     assert [each.status for each in asyncio.run(compare())] == ["pass", "fail", "pass", "fail"]
+
+
+def test_only_a_pass_is_true():
+    assert [status for status in Status if Result(status=status, summary="")] == ["pass"]
 
 
 def test_every_name_loads_and_is_documented():

@@ -86,12 +86,12 @@ def command(as_json: bool, more: tuple[str, ...], **arguments: Any) -> None:
 
 def _details(result: "BuildResult") -> Iterator[str]:
     yield from evidence_lines(result.evidence)
-    yield from figure_lines(result.optimized) if result.optimized else ()
+    yield from () if result.optimized is None else figure_lines(result.optimized)
     yield from change_lines(result.change)
     yield from question_lines(result.questions)
     yield f"{'model':<11} {usage_line(result.usage)}"
     paths = {"design": result.design, "attempt": result.attempt, "testbench": result.testbench}
-    paths["unproved"] = result.optimized.unproved if result.optimized else None
+    paths["unproved"] = None if result.optimized is None else result.optimized.unproved
     paths |= {"questions": result.questions_file, "report": result.report, "files": result.out}
     for name, path in paths.items():
         if path:

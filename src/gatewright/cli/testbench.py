@@ -44,7 +44,7 @@ def command(as_json: bool, design: tuple[str, ...], more: tuple[str, ...], **arg
 
 
 def _details(result: "TestbenchResult") -> Iterator[str]:
-    if result.grade:
+    if result.grade is not None:
         yield from grade.details(result.grade)
     for each in result.requirements:
         yield f"{each.id:<11} {plain(each.text)}{'' if each.checked else click.style(' [no check]', fg='yellow')}"

@@ -102,3 +102,7 @@ class Result(Record, frozen=True, kw_only=True):
     basis: Basis | None = None
     run: str | None = None
     out: str | None = None  # the folder that holds the run's files
+
+    def __bool__(self) -> bool:
+        """Or `assert check(...)` would hold for a design that fails."""
+        return self.status is Status.PASS

@@ -149,11 +149,12 @@ def build(
         try:
             outcome = search(quest := builder.quest(strategies, recording(run, watch), parts), model, schedule)
             settled = Corroboration(Checker(run), contract, terms, quest, model).run(outcome, schedule)
-            gain = aim and outcome.major and pursue(run, contract, aim, builder.named(outcome.major), quest, model)
+            major = outcome.major
+            gain = pursue(run, contract, aim, builder.named(major), quest, model) if aim and major else None
         except InfrastructureError as error:
             raise InfrastructureError(f"{error}{'; the same command resumes' * bool(model.replies())}") from None
-        built = settle(_deliver(run, builder, outcome, model, gain or None), settled)
-        built = with_gain(built, gain, aim) if gain and aim else built
+        built = settle(_deliver(run, builder, outcome, model, gain), settled)
+        built = with_gain(built, gain, aim) if aim and gain is not None else built
         return run.finish(with_report(run, spot_graded(run, contract, built)))
 
 
@@ -296,12 +297,12 @@ def _deliver(
         status, summary = judged.status, judged.summary
         if not outcome.major:
             summary = f"nothing was delivered: {stopped}; for the best attempt, {summary}"
-        superseded = bool(gain and (gain.diff or gain.status is Status.FAIL))
+        superseded = gain is not None and bool(gain.diff or gain.status is Status.FAIL)
         path = run.deliver(*builder.file(best, ".built" * superseded if outcome.major else ".attempt"))
         if builder.revision and outcome.major:
             change = builder.revision.change(best)
             summary += "; but the old design passes too, so the change is untested" * (change.tested is False)
-        if not (gain and gain.before):
+        if gain is None or not gain.before:
             run.record("design", best.candidate)
     return BuildResult(
         status=status,
