@@ -23,7 +23,7 @@ from gatewright.core.record import Record, digest, replace
 from gatewright.core.run import Run, start_run
 from gatewright.core.settings import Options, Settings, load_settings
 from gatewright.core.source import Source, StrPath
-from gatewright.flows.build import Builder, Parts
+from gatewright.flows.builder import Builder, Parts
 from gatewright.flows.search import Schedule, search
 from gatewright.flows.selection.corroborate import Corroboration, Terms
 from gatewright.models.budget import CAPPED

@@ -12,7 +12,7 @@ from gatewright.cli.progress import usage_line, watching
 from gatewright.cli.show import plain, show
 
 if TYPE_CHECKING:
-    from gatewright.flows.testbench import TestbenchResult
+    from gatewright.flows.authoring.outcome import TestbenchResult
 
 
 @click.command("testbench", epilog="Example: gatewright testbench fifo.md --design fifo.sv --testbench fifo_tb.sv")

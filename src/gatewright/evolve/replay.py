@@ -11,7 +11,8 @@ from gatewright.core.record import replace
 from gatewright.core.run import Run
 from gatewright.evolve.queue import Exercise, Replay, Score
 from gatewright.flows.assess import Assessment
-from gatewright.flows.build import Builder
+from gatewright.flows.authoring.author import Author
+from gatewright.flows.builder import Builder
 from gatewright.flows.grading.grader import BrokenDesignError
 from gatewright.flows.grading.mutants import count
 from gatewright.flows.guide import on_trial
@@ -19,7 +20,6 @@ from gatewright.flows.optimize.evaluators import read_terms
 from gatewright.flows.optimize.job import Optimiser
 from gatewright.flows.optimize.trial import Unfit
 from gatewright.flows.search import Outcome, Schedule, Version, search
-from gatewright.flows.testbench import Author
 from gatewright.guidance.library import Library, relevance
 from gatewright.guidance.skill import Skill, Task, parse_skill
 from gatewright.models.model import Model
