@@ -57,6 +57,25 @@ def test_a_testbench_cannot_control_the_terminal(cli, write):
     assert "\x1b" not in done.stdout
 
 
+def test_a_terminal_that_lacks_a_letter_still_gets_the_verdict(cli, write):
+    testbench = write("tb.sv", TESTBENCH.replace("assert (y)", 'if (y) $error("設計")'))
+    done = cli("check", write("d.sv", DESIGN), "--testbench", testbench, env={"PYTHONIOENCODING": "latin-1"})
+    assert (done.returncode, done.stdout[-3:]) == (1, "??\n")
+
+
+def test_a_reader_that_has_left_does_not_turn_a_pass_into_a_failure():
+    reading, writing = os.pipe()
+    os.close(reading)
+    done = subprocess.run([sys.executable, "-m", "gatewright", "skills", "list"], stdout=writing)
+    os.close(writing)
+    assert done.returncode == 0
+
+
+def test_a_path_that_cannot_be_looked_at_is_bad_input(cli):
+    done = cli("skills", "list", "--skills-dir", "x" * 300)
+    assert (done.returncode, done.stderr) == (2, f"error: {'x' * 300}: File name too long\n")
+
+
 def test_help_loads_nothing_heavy():
     heavy = ("pyslang", "jinja2", "rich", "pydantic", "rattler", "sqlite3")
     program = f"""import sys, click

@@ -31,10 +31,17 @@ def test_a_bad_setting_names_its_file(write, line):
 
 
 def test_every_setting_is_a_keyword_argument():
-    assert set(Options.__annotations__) == set(Settings.__struct_fields__) - {"chosen"}
+    assert set(Options.__annotations__) == set(Settings.__struct_fields__) - {"chosen", "by_project"}
 
 
 def test_a_commands_own_default_gives_way_even_to_a_choice_of_the_usual_value(monkeypatch):
     monkeypatch.setenv("GATEWRIGHT_MAX_REQUESTS", "40")
     settings = load_settings({"proof_timeout": 20}).with_defaults(max_requests=4000, proof_timeout=1, tool_timeout=30)
     assert (settings.max_requests, settings.proof_timeout, settings.tool_timeout) == (40, 20, 30)
+
+
+def test_a_tilde_in_a_file_is_the_home_folder(write, monkeypatch):
+    monkeypatch.setenv("HOME", "/home/ada")
+    write("user-config/gatewright/gatewright.toml", 'home = "~/runs"\nliberty = "~/cells.lib"')
+    settings = load_settings({})
+    assert (settings.home, settings.liberty) == ("/home/ada/runs", "/home/ada/cells.lib")

@@ -203,6 +203,13 @@ def test_nothing_is_delivered_if_no_version_can_be_used(ask):
     assert (result.status, result.testbench) == ("fail", None)
 
 
+def test_a_strengthened_testbench_is_saved_as_the_given_one_was(ask, write):
+    saved = write("saved.sv", f"// Prüfung\n{bench(Y)}".replace("\n", "\r\n").encode("cp1252"))
+    result = ask({"bench_improver": [f"// Pr\ufffdfung\n{bench(Y, Z)}"]}, design="gates.sv", testbench=saved, mutants=4)
+    wanted = f"// Prüfung\n{bench(Y, Z)}".replace("\n", "\r\n").encode("cp1252")
+    assert Path(result.testbench).read_bytes().strip() == wanted.strip()
+
+
 def test_a_cocotb_translation_is_run_and_scored(ask):
     pytest.importorskip("cocotb")
     replies = {"bench_writer": [bench(Y, Z)], "cocotb_writer": [COCOTB.replace("a | b", "a"), COCOTB]}

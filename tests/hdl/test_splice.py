@@ -39,3 +39,15 @@ def test_a_file_is_saved_as_its_author_saved_it(above, below, ending, mark, adds
     original = mark + ending.join([b"module", *above, b"x = 0; // \xb5 and \xe9", *below])
     wanted = original.replace(b"x = 0;", b"w = 0;" + ending + b"x = 1;" if adds else b"x = 1;")
     assert as_saved(original, read(original), read(wanted)) == wanted
+
+
+@pytest.mark.parametrize(
+    ("encoding", "first", "second"), [("cp1252", "Größe ±1", "wähle"), ("cp932", "加算する", "リセット時の値")]
+)
+def test_a_comment_in_a_code_page_keeps_its_own_letters_when_lines_move_or_go(encoding, first, second):
+    original = f"a = 1; // {first}\nb = 2; // {second}\n".encode(encoding)
+    old = original.decode(errors="replace")
+    one, two, _ = old.split("\n")
+    moved = as_saved(original, old, f"  {two}\n  {one}\n// a → b\n")
+    assert moved.decode(encoding) == f"  b = 2; // {second}\n  a = 1; // {first}\n// a ? b\n"
+    assert as_saved(original, old, two.replace("2;", "3;")).decode(encoding) == f"b = 3; // {second}"

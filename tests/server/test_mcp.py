@@ -210,6 +210,8 @@ def test_a_project_s_file_and_links_cannot_lead_outside_with_an_older_client(tmp
         ):
             project.write_text(text)
             assert cause in agent.refusal("check")
+        project.write_text('liberty = "../private/secret.sv"')
+        assert "outside" in agent.refusal("synthesise", files=["good.sv"])
         project.write_text('files = "bad.sv"\ntestbench = "tb.sv"\ntest = ["one", "two"]')
         assert {"simulate one", "simulate two"} <= agent.answer("check")["stages"].keys()
 

@@ -80,7 +80,7 @@ def load_design(
     checker: Runner, contract: Contract, sources: Sequence[Source], oracle: frozenset[Path] = frozenset()
 ) -> Unit:
     """A design may read its own folders and the include folders, but none of the `oracle` files. Raises SourceError."""
-    folders = [Path(source.path).parent for source in sources if source.path]
+    folders = [folder for source in sources for folder in source.folders]
     shared = [Path(name).resolve() for name in contract.data]
     inside = [*folders, *(Path(name).resolve() for name in contract.include_dirs if folders), *shared]
     reach = Reach(search_path(contract, sources), tuple(inside), oracle.difference(shared), _library_folders(contract))
@@ -98,7 +98,7 @@ def _library_folders(contract: Contract) -> tuple[Path, ...]:
 
 
 def search_path(contract: Contract, sources: Sequence[Source]) -> tuple[Path, ...]:
-    beside = [Path(source.path).parent for source in sources if source.path]
+    beside = [folder for source in sources for folder in source.folders]
     return (*beside, *map(Path, contract.include_dirs), Path(), *(Path(name).parent for name in contract.data))
 
 

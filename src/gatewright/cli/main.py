@@ -1,5 +1,6 @@
 """The `gatewright` program: find the command, and turn what it raises into a message and an exit status."""
 
+import io
 import logging
 import signal
 import sys
@@ -80,6 +81,8 @@ def gatewright() -> None:
 
 @whole_process()
 def main() -> NoReturn:
+    if isinstance(sys.stdout, io.TextIOWrapper):  # a terminal's code page may lack a letter that a testbench prints
+        sys.stdout.reconfigure(errors="replace")
     progress = logging.getLogger("gatewright")
     progress.addHandler(logging.StreamHandler())
     progress.setLevel(logging.INFO)

@@ -1,6 +1,7 @@
 """Print a result, for a person or as JSON, and exit with its status."""
 
 import errno
+import os
 import re
 import sys
 import traceback
@@ -8,17 +9,18 @@ from collections.abc import Callable, Iterable, Iterator
 from typing import NoReturn, TypeVar
 
 import click
-from msgspec import json
 
 from gatewright.cli import junit
 from gatewright.core.errors import BudgetError, GatewrightError, InputError
 from gatewright.core.evidence import Evidence, Result, Status
+from gatewright.core.record import to_json
 
 R = TypeVar("R", bound=Result)
 
 _EXIT_STATUS = {Status.PASS: 0, Status.FAIL: 1, Status.ERROR: 2}
 _COLOURS = {Status.PASS: "green", Status.FAIL: "red", Status.ERROR: "red", Status.NOT_RUN: None}
 _MOST_DIAGNOSTICS = 20
+_BAD_PATH = (errno.EACCES, errno.EROFS, errno.ENAMETOOLONG, errno.ELOOP)
 
 
 def show(result: R, details: Callable[[R], Iterable[str]], *, as_json: bool) -> NoReturn:
@@ -26,12 +28,10 @@ def show(result: R, details: Callable[[R], Iterable[str]], *, as_json: bool) -> 
     if junit.is_wanted():
         junit.write(result, click.unstyle("\n".join(details(result))))
     if as_json:
-        click.echo(json.encode(result))
+        _print([to_json(result)])
     else:
-        for line in details(result):
-            click.echo(line)
         basis = f" (basis: {result.basis})" if result.basis else ""
-        click.echo(f"{styled(result.status, result.status.upper())}{basis}: {plain(result.summary)}")
+        _print([*details(result), f"{styled(result.status, result.status.upper())}{basis}: {plain(result.summary)}"])
     sys.exit(_EXIT_STATUS.get(result.status, 3))
 
 
@@ -46,13 +46,15 @@ def show_error(error: Exception, *, as_json: bool) -> NoReturn:
         summary = str(error)
     elif isinstance(error, OSError) and error.errno in (errno.ENOSPC, errno.EDQUOT):
         status, summary = Status.INFRASTRUCTURE_ERROR, "the disk is full; `gatewright runs prune` frees space"
+    elif isinstance(error, OSError) and error.filename and error.errno in _BAD_PATH:
+        status, summary = Status.ERROR, f"{error.filename}: {error.strerror}"
     else:  # a crash must not exit with 1, which would say that the design failed
         traceback.print_exception(error)
         status, summary = Status.INFRASTRUCTURE_ERROR, f"Gatewright itself failed: {error!r}"
     result = Result(status=status, summary=plain(summary))
     junit.write_error(result)
     if as_json:
-        click.echo(json.encode(result))
+        _print([to_json(result)])
     if isinstance(error, click.exceptions.NoArgsIsHelpError):
         click.echo(summary, err=True)
     else:
@@ -81,3 +83,12 @@ def styled(status: Status, text: str) -> str:
 def plain(text: str) -> str:
     """One line that cannot control the terminal."""
     return re.sub(r"[\x00-\x1f\x7f-\x9f\ud800-\udfff]", " ", re.sub(r"\x1b\[[\d;]*m", "", text))
+
+
+def _print(lines: Iterable[str | bytes]) -> None:
+    """A reader that leaves early, as `head` does, must not change the exit status."""
+    try:
+        for line in lines:
+            click.echo(line)
+    except BrokenPipeError:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())

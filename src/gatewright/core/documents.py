@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from gatewright.core.errors import InputError
-from gatewright.core.source import Source, StrPath, read_bytes, read_source
+from gatewright.core.source import Source, StrPath, read_bytes, source_of
 
 if TYPE_CHECKING:
     from xml.etree.ElementTree import Element
@@ -36,7 +36,7 @@ def read_spec(path: StrPath, encoding: str | None = None) -> Source:
     elif content.startswith(b"PK\3\4") or suffix == ".docx":
         kind, read = "Word", _from_word
     else:
-        return _from_text(path, content, encoding)
+        return prose_of(path, content, encoding)
     try:
         text, unread = read(io.BytesIO(content))
     except InputError as error:
@@ -48,17 +48,21 @@ def read_spec(path: StrPath, encoding: str | None = None) -> Source:
     return Source(str(path), text.encode(errors="replace").decode().strip("\n") + "\n", str(Path(path).resolve()))
 
 
-def _from_text(path: StrPath, content: bytes, encoding: str | None) -> Source:
-    """Each character of a specification matters, and a guess at a code page would change some unseen."""
-    try:
-        content.decode(encoding or detect_encoding(content))
-    except UnicodeDecodeError as error:
-        line = content.count(b"\n", 0, error.start) + 1
-        advice = "save it as UTF-8, or give a specification's code page, as GATEWRIGHT_SPEC_ENCODING=cp1252 does"
-        raise InputError(f"{path}:{line}: this is not {encoding or 'UTF-8'}; {advice}") from None
-    except (LookupError, ValueError):
-        raise InputError(f"spec_encoding: {encoding!r} is not a known encoding") from None
-    return read_source(path, encoding=encoding)
+def prose_of(path: StrPath, content: bytes, code_page: str | None) -> Source:
+    """Each character matters to a model, and a guess at a code page would change some unseen."""
+    unicode = detect_encoding(content)
+    # The setting serves many files, of which some are Unicode. ISO 2022 alone looks like ASCII.
+    for encoding in [code_page] if code_page and content.isascii() and unicode == "utf-8" else [unicode, code_page]:
+        try:
+            content.decode(encoding or unicode)
+        except UnicodeDecodeError as error:
+            line = content.count(b"\n", 0, error.start) + 1
+        except (LookupError, ValueError):
+            raise InputError(f"spec_encoding: {encoding!r} is not a known encoding") from None
+        else:
+            return source_of(path, content, encoding=encoding)
+    advice = "save it as UTF-8, or give its code page, as GATEWRIGHT_SPEC_ENCODING=cp1252 does"
+    raise InputError(f"{path}:{line}: this is not {code_page or 'UTF-8'}; {advice}")
 
 
 def _from_pdf(file: io.BytesIO) -> tuple[str, str]:

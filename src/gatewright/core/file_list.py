@@ -45,14 +45,14 @@ def read_file_lists(paths: Paths, bounds: Bounds = ()) -> FileList:
     return found
 
 
-def _read(path: Path, start: _Start, found: FileList, parents: tuple[Path, ...], bounds: Bounds) -> None:
+def _read(path: Path, start: _Start, found: FileList, parents: tuple[str, ...], bounds: Bounds) -> None:
     def place(word: str, where: str, *, needed: bool = True) -> Path:
         named = _place(word, path, start, where if needed else None)
         if os.path.exists(named):  # noqa: PTH110 (never raises)
             require_within(named, bounds, where)
         return named
 
-    if path.resolve() in parents:
+    if (real := os.path.realpath(path)) in parents:
         raise InputError(f"{path}: the file list includes itself")
     words = _words(path, bounds)
     for where, word in words:
@@ -66,9 +66,7 @@ def _read(path: Path, start: _Start, found: FileList, parents: tuple[Path, ...],
         for each in values:
             match option:
                 case "-f" | "-F" | "-c" | "-file":
-                    _read(
-                        place(each, where), "-F" if option == "-F" else "-f", found, (*parents, path.resolve()), bounds
-                    )
+                    _read(place(each, where), "-F" if option == "-F" else "-f", found, (*parents, real), bounds)
                 case "+incdir" | "-I" | "-incdir":
                     found.include_dirs += filter(Path.is_dir, [place(each, where, needed=False)])
                 case "+define" | "-D" | "-define":
@@ -142,5 +140,6 @@ def _place(word: str, listed_in: Path, start: _Start, where: str | None) -> Path
             "with -f to start from the working folder or -F to start from its own"
         )
     if not there and where:
-        raise InputError(f"{where}: {word}: No such file or directory")
+        advice = "; this name is not UTF-8, so save the list as UTF-8" * ("\ufffd" in word)
+        raise InputError(f"{where}: {word}: No such file or directory{advice}")
     return there[-1 if start == "either" else 0] if there else here

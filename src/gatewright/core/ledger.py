@@ -15,7 +15,7 @@ from msgspec import json
 from gatewright.core.errors import InfrastructureError, InputError
 from gatewright.core.evidence import Evidence, Limits, Status
 from gatewright.core.home import seal
-from gatewright.core.record import Record
+from gatewright.core.record import Record, to_json
 from gatewright.core.schema import require_schema
 
 FORMAT_VERSION = 1
@@ -69,7 +69,7 @@ class Ledger:
             return [RunEntry(*row) for row in rows]
 
     def add_events(self, run: str, kind: str, bodies: Iterable[object]) -> None:
-        rows = [(run, kind, json.encode(body).decode()) for body in bodies]
+        rows = [(run, kind, to_json(body).decode()) for body in bodies]
         with self._transaction() as db:
             db.executemany("INSERT INTO events (run, kind, body) VALUES (?, ?, ?)", rows)
 

@@ -34,7 +34,7 @@ class _Project(Record, frozen=True, omit_defaults=True):
     header: str | None = None
     spec: str | None = None
     top: str | None = None
-    defines: _Texts = None
+    defines: _Texts | _Table = None
     passes: str | None = None
     fails: str | None = None
     test: list[str | dict[str, Any]] | None = None
@@ -80,7 +80,7 @@ def read_project(bounds: Bounds) -> dict[str, Any]:
         found[key] = [name for pattern in patterns for name in _expanded(key, pattern, bounds)]
     for key in found.keys() & {"spec", "header"}:  # these go to a model as they are
         found[key] = found[key].replace("\\", "/")
-        if "\0" in found[key] or not Path(found[key]).resolve().is_relative_to(Path.cwd()):
+        if "\0" in found[key] or not is_within(found[key], (Path.cwd(),)):
             raise InputError(f"{FILE_NAME}: '{key}' must be a file inside the project's folder")
     return found
 
@@ -102,5 +102,6 @@ def _expanded(key: str, pattern: str, bounds: Bounds) -> list[str]:
     for name in found:
         require_within(name, bounds, FILE_NAME)
     if not found:
-        raise InputError(f"{FILE_NAME}: '{key}' names {pattern}, which matches nothing")
+        advice = f"; save {FILE_NAME} as UTF-8" * ("\ufffd" in pattern)
+        raise InputError(f"{FILE_NAME}: '{key}' names {pattern}, which matches nothing{advice}")
     return sorted(found)

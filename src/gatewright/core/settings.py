@@ -27,6 +27,7 @@ SIMULATORS = ("auto", "icarus", "verilator")  # and command:PROGRAM
 USER_ONLY = frozenset(
     {"evaluator", "model", "base_url", "scheduler", "home", "out", "skills_dir", "lint", "simulator", "readable"}
 )
+_PATHS = ("home", "out", "liberty", "skills_dir")  # no shell expands a ~ that stands in a file
 _HARMLESS = {"model": ("none", "local"), "simulator": SIMULATORS}
 
 
@@ -60,6 +61,7 @@ class Settings(Record, frozen=True, forbid_unknown_fields=True):
     readable: str | None = None  # folders outside a project that its file may name, as in PATH
     spec_encoding: str | None = None
     chosen: frozenset[str] = frozenset()  # the names of those that somebody set; it cannot itself be set
+    by_project: frozenset[str] = frozenset()  # likewise, of those that are as the project's file set them
 
     def with_defaults(self, **defaults: object) -> Self:
         """A command's own defaults, for the settings that nobody chose."""
@@ -131,15 +133,22 @@ def load_settings(options: Options) -> Settings:
         },
     }
     values: dict[str, Any] = {}
+    origins: dict[str, str] = {}
     for origin, layer in layers.items():
         values |= layer
+        origins |= dict.fromkeys(layer, origin)
         try:
             settings = msgspec.convert(values, Settings, strict=False)
         except msgspec.ValidationError as error:
             raise InputError(f"{origin}: {str(error).replace('`$.', '`')}") from None
     if settings.simulator not in SIMULATORS and not settings.simulator.startswith("command:"):
         raise InputError(f"--simulator {settings.simulator}: expected {', '.join(SIMULATORS)} or command:PROGRAM")
-    return replace(settings, chosen=frozenset(values))
+    paths = {name: getattr(settings, name) for name in _PATHS if getattr(settings, name)}
+    if odd := next((name for name, path in paths.items() if "\0" in path), None):
+        raise InputError(f"{origins[odd]}: '{odd}' cannot hold a null character")
+    expanded = {name: os.path.expanduser(path) for name, path in paths.items()}  # noqa: PTH111 (never raises)
+    by_project = frozenset(name for name, origin in origins.items() if origin == FILE_NAME)
+    return replace(settings, **expanded, chosen=frozenset(values), by_project=by_project)
 
 
 def _user_file() -> Path:

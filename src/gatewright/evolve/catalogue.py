@@ -134,7 +134,7 @@ class _Catalogue:
     def version(self, name: str, version: str | None) -> Skill | None:
         """With no `version`, the one in force."""
         if not (versions := self.versions(name)):
-            if fault := next((each for each in self.files.skipped if f"/{name}/{FILE_NAME}: " in f"/{each}"), None):
+            if fault := next((each for each in self.files.skipped if f"/{name}/{FILE_NAME}:" in f"/{each}"), None):
                 raise InputError(f"{name} is skipped: {fault}")
             close = "".join(f"; did you mean {each}?" for each in get_close_matches(name[:200], self.in_force, 1))
             raise InputError(f"there is no skill {name[:200]!r}{close or '; `gatewright skills list` shows them'}")

@@ -1,7 +1,10 @@
 """What commands share around their search: weighing an attempt, and keeping its files and replies."""
 
+import os
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from difflib import diff_bytes, unified_diff
+from io import BytesIO
 from pathlib import Path
 
 from gatewright.core.contract import Candidate
@@ -32,11 +35,31 @@ def deliver_replies(run: Run, model: Model) -> str | None:
 
 
 def deliver_source(run: Run, before: Source, after: Source, mark: str) -> str:
-    """A changed file, saved as its author's was, unless that has been edited since it was read."""
-    name, content = Path(before.name), after.text.encode()
-    if before.path and Path(before.path).is_file() and read_source(before.path).text == before.text:
-        content = as_saved(read_bytes(before.path), before.text, after.text)
-    return run.deliver(f"{name.stem}{mark}{name.suffix}", content)
+    name = Path(before.name)
+    return run.deliver(f"{name.stem}{mark}{name.suffix}", saved_like(before, after.text))
+
+
+def deliver_patch(run: Run, name: str, old: Sequence[Source], new: Sequence[Source]) -> None:
+    """What `patch -p0` needs to turn the user's files into the delivered ones, if they differ."""
+    if patch := b"".join(line for a, b in zip(old, new, strict=True) if a.text != b.text for line in _patch(a, b.text)):
+        run.deliver(name, patch)
+
+
+def saved_like(source: Source, text: str) -> bytes:
+    """`text` as the author of `source` would have saved it, unless that has been edited since it was read."""
+    if source.path and Path(source.path).is_file() and read_source(source.path).text == source.text:
+        return as_saved(read_bytes(source.path), source.text, text)
+    return text.encode()
+
+
+def _patch(source: Source, text: str) -> Iterator[bytes]:
+    sides = [saved_like(source, each) for each in (source.text, text)]
+    if b"\0" in sides[0]:  # no tool patches UTF-16, so it may as well be readable
+        sides = [source.text.encode(), text.encode()]
+    name = os.fsencode(source.name) + b"\t" * (" " in source.name)
+    old, new = (BytesIO(each).readlines() for each in sides)
+    for line in diff_bytes(unified_diff, old, new, name, name):
+        yield line if line.endswith(b"\n") else line + b"\n\\ No newline at end of file\n"
 
 
 def assess(assessor: Assessor, candidate: Candidate) -> Assessment:

@@ -81,7 +81,7 @@ def build(
     settings, (contract, terms) = request.settings, read_terms(request.contract, accept, answers, judge_model)
     schedule, strategies = Schedule(rounds, width, widen), as_texts(strategies)
     parts = Parts(as_texts(force), as_texts(without))
-    contract, codebase = read_codebase(contract, existing, style, settings.lint, old)
+    contract, codebase = read_codebase(contract, existing, style, old, settings)
     aim = read_aim(settings, held_out)
     require_model(settings)
     by_c_model = strategies != STRATEGIES and "c_model" in strategies

@@ -22,6 +22,7 @@ from gatewright.flows.attempts import (
     RAN,
     assess,
     brings_in,
+    deliver_patch,
     deliver_replies,
     deliver_source,
     is_deliverable,
@@ -209,8 +210,7 @@ class _Job:
             0: deliver_source(run, original.sources[0], original.sources[0], "")
         }
         change, alternatives = diff(original.sources, best.candidate.sources), self._alternatives(best)
-        if change:
-            run.deliver("fix.diff", change)
+        deliver_patch(run, "fix.diff", original.sources, best.candidate.sources)
         return replace(
             result,
             summary=_summary(best, change, alternatives) + recorded,

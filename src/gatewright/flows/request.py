@@ -72,7 +72,7 @@ def read_request(
     include_dirs = [*as_paths(arguments.get("include_dirs", ())), *listed.include_dirs]
     for folder in include_dirs:
         require_inside(folder)
-        if not folder.is_dir():
+        if not os.path.isdir(folder):  # noqa: PTH112 (never raises)
             raise InputError(f"{folder}: -I needs a folder")
     data = as_paths(arguments.get("data", ()))
     for file in data:
@@ -80,7 +80,7 @@ def read_request(
     libraries = [*as_paths(arguments.get("libraries", ())), *listed.libraries]
     for library in libraries:
         require_inside(library)
-        if not library.exists():
+        if not os.path.exists(library):  # noqa: PTH110
             raise InputError(f"{library}: a library must be a file or a folder")
     header, defines = arguments.get("header"), arguments.get("defines", ())
     if isinstance(defines, Mapping):
@@ -107,8 +107,8 @@ def read_request(
     if contract.tests and not contract.testbench:
         raise InputError("--test and --plusarg need --testbench")
     # A file list often names the testbench too.
-    testbench = {Path(source.path) for source in contract.testbench if source.path}
-    files = [file for file in (*listed.files, *as_paths(kept.get("files", ()))) if file.resolve() not in testbench]
+    testbench = {source.path for source in contract.testbench}
+    files = [file for file in (*listed.files, *kept.get("files", ())) if os.path.realpath(file) not in testbench]
     return Request(settings, contract, read_sources([*(named or ()), *files]))
 
 

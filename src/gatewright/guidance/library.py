@@ -6,10 +6,11 @@ from pathlib import Path
 
 from platformdirs import user_config_path
 
+from gatewright.core.documents import prose_of
 from gatewright.core.errors import InputError
 from gatewright.core.record import Record, replace
 from gatewright.core.settings import Settings
-from gatewright.core.source import read_source
+from gatewright.core.source import read_bytes
 from gatewright.guidance.retrieval import content_words, occurrences
 from gatewright.guidance.skill import ALWAYS, FILE_NAME, MOST_BYTES, Origin, Skill, Task, parse_skill
 from gatewright.guidance.store import EVERY_ATTEMPT, Revision, Store, Tally
@@ -93,13 +94,13 @@ def read_files(settings: Settings) -> Library:
         folders.append((Path(settings.skills_dir), "user"))
     library, skipped = Library(), list[str]()
     for folder, origin in folders:
-        found = list(_read_folder(folder, origin))
+        found = list(_read_folder(folder, origin, settings.spec_encoding))
         skipped += [each for each in found if isinstance(each, str)]
         library = library.holding(each for each in found if isinstance(each, Skill))
     return replace(library, skipped=tuple(skipped))
 
 
-def _read_folder(folder: Path, origin: Origin) -> Iterator[Skill | str]:
+def _read_folder(folder: Path, origin: Origin, code_page: str | None) -> Iterator[Skill | str]:
     """A skill, or why it is skipped."""
     places = [folder] if (folder / FILE_NAME).is_file() else sorted(folder.glob("[!.]*/"))
     if len(places) > MOST_IN_FOLDER:
@@ -107,21 +108,21 @@ def _read_folder(folder: Path, origin: Origin) -> Iterator[Skill | str]:
         return
     for place in places:
         try:
-            yield _read_skill(place / FILE_NAME, origin)
+            yield _read_skill(place / FILE_NAME, origin, code_page)
         except InputError as error:
-            yield f"{place / FILE_NAME}: {str(error).removeprefix(f'{place / FILE_NAME}: ')}"
+            yield f"{place / FILE_NAME}: " * (not str(error).startswith(f"{place / FILE_NAME}:")) + str(error)
         except OSError as error:
             yield f"{place / FILE_NAME}: {error.strerror}"
 
 
-def _read_skill(file: Path, origin: Origin) -> Skill:
+def _read_skill(file: Path, origin: Origin, code_page: str | None) -> Skill:
     if not file.is_file():
         raise InputError("there is no such file")
     if origin == "project" and not file.resolve().is_relative_to(Path.cwd()):
         raise InputError("a project's skill may not be a link that leaves the project")
     if file.stat().st_size > MOST_BYTES:
         raise InputError(f"a skill may have at most {MOST_BYTES:,} bytes")
-    skill = parse_skill(read_source(file).text, origin)
+    skill = parse_skill(prose_of(file, read_bytes(file), code_page).text, origin)
     if skill.name != file.absolute().parent.name:
         raise InputError(f"its name '{skill.name}' must be that of its folder")
     return skill

@@ -1,11 +1,19 @@
 """Files as people save them give the result of clean ones."""
 
+import os
+import shutil
+import subprocess
 from pathlib import Path
 
 import pytest
 
 import gatewright
+from gatewright.core.contract import Contract
 from gatewright.core.errors import InputError
+from gatewright.core.settings import load_settings
+from gatewright.core.source import Source, read_source
+from gatewright.flows.attempts import deliver_patch
+from gatewright.flows.codebase.terms import read_codebase
 from gatewright.flows.request import read_request
 
 SAVED = {
@@ -93,3 +101,50 @@ def test_a_repair_keeps_shift_jis_comments_that_end_in_a_backslash_s_byte(write)
     right = write("right.v", text.encode())
     fixed = gatewright.fix(write("m.v", text.replace("a + 1", "a - 1").encode("cp932")), reference=right, model="none")
     assert Path(fixed.design).read_bytes() == text.encode("cp932")
+
+
+def test_a_code_page_is_not_forced_on_a_file_that_is_unicode(write):
+    request = read_request({"spec_encoding": "cp1252"}, spec=write("spec.md", "Within ±5 µs.\n"))
+    assert request.contract.spec.text == "Within ±5 µs.\n"
+
+
+def test_a_style_guide_and_a_skill_are_read_in_the_code_page_or_named(write):
+    write("gatewright-skills/de/SKILL.md", "---\nname: de\ndescription: Zähler\n---\nBreite ± 1\n".encode("cp1252"))
+    style, settings = write("style.txt", "± 1".encode("cp1252")), load_settings({"spec_encoding": "cp1252"})
+    assert read_codebase(Contract(), (), style, None, settings)[1].style == "± 1"
+    assert gatewright.skills.show("de", spec_encoding="cp1252").skill.description == "Zähler"
+    with pytest.raises(InputError, match=r"de is skipped: gatewright-skills/de/SKILL\.md:3: this is not UTF-8"):
+        gatewright.skills.show("de")
+
+
+def test_a_specification_may_come_through_a_pipe():
+    reading, writing = os.pipe()
+    os.write(writing, b"Add one."), os.close(writing)
+    assert read_request({}, spec=f"/dev/fd/{reading}").contract.spec.text == "Add one."
+    os.close(reading)
+
+
+@pytest.mark.skipif(not shutil.which("patch"), reason="needs patch")
+@pytest.mark.parametrize("form", ["crlf", "bom", "cp1252"])
+def test_the_diff_turns_the_users_file_into_the_delivered_one(write, run, form):
+    text = "module m(input a, output y); // größer\nassign y = a; endmodule"
+    old = read_source(write("my rtl/m.v", SAVED[form](text)))
+    deliver_patch(run, "m.diff", [old], [Source(old.name, old.text.replace("= a", "= ~a"))])
+    subprocess.run(["patch", "-p0", "--batch", "-i", run.out / "m.diff"], check=True)
+    assert Path(old.name).read_bytes() == SAVED[form](text.replace("= a", "= ~a"))
+
+
+def test_a_linked_source_includes_what_is_beside_the_link(write):
+    write("store/m.v", '`include "y.vh"\nmodule m(output y); assign y = `Y; endmodule')
+    write("store/y.vh", "`define Y 0"), write("work/y.vh", "`define Y 1")
+    Path("work/m.v").symlink_to("../store/m.v")
+    testbench = write("tb.v", "module tb; wire y; m m(y); initial #1 if (y !== 1) $error; endmodule")
+    assert gatewright.check("work/m.v", testbench=testbench).status == "pass"
+
+
+@pytest.mark.parametrize("where", ["files", "out", "defines"])
+def test_a_name_that_is_not_utf_8_is_refused(write, where):
+    name, text = os.fsdecode(b"gr\xf6sse"), "module m(output y); assign y = 1; endmodule"
+    odd = {"files": write(f"{name}.v", text), "out": name, "defines": [f"A={name}"]}
+    with pytest.raises(InputError, match=r"gr\\xf6sse.*must be UTF-8"):
+        gatewright.check(**{"files": write("m.v", text), "reference": write("r.v", text), where: odd[where]})

@@ -1,7 +1,13 @@
+import gzip
+
 import pytest
 
 import gatewright
+from gatewright.checks.measure.liberty import built_in
 from gatewright.core.errors import InputError
+from gatewright.core.settings import load_settings
+from gatewright.flows.optimize.evaluators import read_terms
+from gatewright.flows.request import read_request
 
 PROJECT = """\
 files = "*.sv"
@@ -110,3 +116,17 @@ def test_a_project_reads_its_repository_and_what_the_user_allows(acc, write, mon
     assert gatewright.check(readable=str(tmp_path)).status == "pass"
     (tmp_path / ".git").mkdir()
     assert gatewright.check().status == "pass"
+
+
+def test_a_project_s_liberty_stays_inside_it_and_may_be_gzipped(write, monkeypatch):
+    write("cells.lib.gz", gzip.compress(built_in().encode())), write("p/gatewright.toml", 'liberty = "../cells.lib.gz"')
+    monkeypatch.chdir("p")
+    with pytest.raises(InputError, match="outside the project"):
+        read_terms(load_settings({}))
+    for allowed in ({"readable": ".."}, {"liberty": "../cells.lib.gz"}):
+        assert read_terms(load_settings(allowed)).liberty == built_in()
+
+
+def test_a_project_s_macros_may_be_a_table(write):
+    write("gatewright.toml", "defines = {WIDTH = 8}")
+    assert read_request({}, ()).contract.defines == ("WIDTH=8",)

@@ -3,6 +3,7 @@
 from gatewright.core.evidence import Basis, Result, Status
 from gatewright.core.record import Record, replace
 from gatewright.flows.appraise import Appraisal
+from gatewright.flows.attempts import saved_like
 from gatewright.flows.authoring.author import Attempt, Author, Disagreement, text_of
 from gatewright.flows.authoring.translation import TESTS, translate
 from gatewright.flows.grade import GradeResult, report
@@ -57,11 +58,17 @@ def deliver(author: Author, outcome: Outcome[Appraisal], model: Model, *, cocotb
         attempt = author.run.deliver("testbench.attempt.sv", text_of(last)) if last else None
         status = Status.UNKNOWN if outcome.stopped else Status.FAIL
         return replace(found, status=status, summary=f"nothing was delivered: {reason}", attempt=attempt)
-    found = replace(found, testbench=author.run.deliver("testbench.sv", text_of(best)))
+    found = replace(found, testbench=author.run.deliver("testbench.sv", _as_given(author, best)))
     if best.found.grader is None:
         summary = f"unconfirmed: {best.found.summary}, but it has met no real design; give --design"
         return replace(found, status=Status.UNKNOWN, summary=summary)
     return _scored(author, found, best, model if cocotb else None)
+
+
+def _as_given(author: Author, best: Attempt) -> str | bytes:
+    """In the encoding and line ends of the file that it improves on."""
+    given = author.start.candidate.sources if author.start else ()
+    return saved_like(given[0], text_of(best)) if len(given) == 1 else text_of(best)
 
 
 def _scored(author: Author, found: TestbenchResult, best: Attempt, translator: Model | None) -> TestbenchResult:
@@ -85,10 +92,10 @@ def _scored(author: Author, found: TestbenchResult, best: Attempt, translator: M
     if translator:
         design = grader.units[DESIGN].code.text
         python = translate(author.checker, translator, author.brief, text_of(best), design, real)
-        paths = {name: author.run.deliver(name, text) for name, text in python.files.items()}
+        paths = author.run.deliver_together("python", python.files)
         summary += f"; {python.summary}"
-        found = replace(found, testbench=paths.get(TESTS), score=python.score)
-        found = found if paths else replace(found, status=Status.FAIL, attempt=str(author.run.out / "testbench.sv"))
+        verilog, found = found.testbench, replace(found, testbench=paths.get(TESTS), score=python.score)
+        found = found if paths else replace(found, status=Status.FAIL, attempt=verilog)
     return replace(found, summary=summary)
 
 

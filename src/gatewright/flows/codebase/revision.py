@@ -15,7 +15,7 @@ from gatewright.core.record import Record, replace
 from gatewright.core.source import Code
 from gatewright.core.templates import render
 from gatewright.flows.assess import Assessment
-from gatewright.flows.attempts import assess
+from gatewright.flows.attempts import assess, deliver_patch
 from gatewright.flows.codebase.assessor import CodebaseAssessor
 from gatewright.flows.compare import compare, require_sound_reference
 from gatewright.flows.debugging import diff, oracle_files
@@ -72,7 +72,7 @@ class Revision:
         text = diff([self._old], delivered.candidate.sources)
         if not text:
             return Change("", "same", "the design is unchanged")
-        run.deliver("change.diff", text)
+        deliver_patch(run, "change.diff", [self._old], delivered.candidate.sources)
         code = load_design(
             assessor.checker, assessor.contract, delivered.candidate.sources, assessor.oracle.private
         ).code

@@ -8,7 +8,8 @@ from gatewright.core.contract import Contract
 from gatewright.core.documents import read_spec
 from gatewright.core.errors import InputError
 from gatewright.core.record import Record, replace
-from gatewright.core.source import Paths, Source, StrPath, as_paths, read_bytes, read_source, read_sources
+from gatewright.core.settings import Settings
+from gatewright.core.source import Paths, Source, StrPath, as_paths, read_bytes, read_sources, source_of
 from gatewright.hdl.library import declared_in
 
 MOST_STYLE, MOST_OLD = 40_000, 200_000  # characters; every prompt carries them
@@ -24,10 +25,12 @@ class Codebase(Record, frozen=True):
 
 
 def read_codebase(
-    contract: Contract, existing: Paths, style: StrPath | None, lint: str | None, old: StrPath | None
+    contract: Contract, existing: Paths, style: StrPath | None, old: StrPath | None, settings: Settings
 ) -> tuple[Contract, Codebase]:
     """The existing files join the contract's libraries, so every check finds them and no candidate holds them."""
-    start, guide = None if old is None else read_source(old), None if style is None else read_spec(style)
+    saved = b"" if old is None else read_bytes(old)
+    start = None if old is None else source_of(old, saved)
+    guide = None if style is None else read_spec(style, settings.spec_encoding)
     oracles = {each.path for each in (*contract.testbench, *contract.reference, contract.header) if each}
     if start and start.path in oracles:
         raise InputError(f"--from {start.name}: the model is shown this file, so it cannot also be an oracle")
@@ -40,9 +43,7 @@ def read_codebase(
     first = tuple(each for each in files if must_come_first(each))
     paths = (*(each.name for each in files if each not in first), *contract.libraries.paths)
     contract = replace(contract, libraries=replace(contract.libraries, paths=paths, first=first))
-    return contract, Codebase(
-        files, guide.text if guide else None, _command(lint), start, read_bytes(old) if old else b""
-    )
+    return contract, Codebase(files, guide.text if guide else None, _command(settings.lint), start, saved)
 
 
 def must_come_first(source: Source) -> bool:

@@ -10,9 +10,10 @@ from gatewright.checks.measure.recipes import FRONTS, MAPPERS, Recipe
 from gatewright.core.contract import Parameters
 from gatewright.core.errors import InputError
 from gatewright.core.evidence import Evidence, Figure, Status
+from gatewright.core.project import FILE_NAME, project_bounds, require_within
 from gatewright.core.record import Record, replace
 from gatewright.core.settings import Settings
-from gatewright.core.source import Code, read_source
+from gatewright.core.source import Code, read_bytes, source_of, unzipped
 from gatewright.flows.optimize.external import EQUIVALENT, evaluator_command, run_evaluator
 from gatewright.flows.optimize.goal import Goal, read_goal
 
@@ -48,18 +49,26 @@ class Measured(Record, frozen=True):
 
 def read_terms(settings: Settings) -> Terms:
     """Raises InputError for all that can be seen to be wrong before any work."""
-    goal, liberty = read_goal(settings), read_source(settings.liberty).text if settings.liberty else None
-    try:
-        if liberty:
-            read_library(liberty)
-    except InputError as error:
-        raise InputError(f"{settings.liberty}: {error}") from None
+    goal, liberty = read_goal(settings), _read_liberty(settings)
     known = (*FIGURES, *fpga.FIGURES)
     if settings.evaluator:
         evaluator_command(settings.evaluator)
     elif odd := [name for name in goal.weights if name not in known]:
         raise InputError(f"--weights: there is no figure '{odd[0]}'; there are {', '.join(known)}")
     return Terms(goal, liberty, settings.fpga or ("ice40" if goal.weights.keys() & fpga.FIGURES else None))
+
+
+def _read_liberty(settings: Settings) -> str | None:
+    if not (path := settings.liberty):
+        return None
+    if "liberty" in settings.by_project:  # the file is copied into a recipe, which may be passed on
+        require_within(path := path.replace("\\", "/"), project_bounds(settings.readable), FILE_NAME)
+    text = source_of(path, unzipped(path, read_bytes(path))).text
+    try:
+        read_library(text)
+    except InputError as error:
+        raise InputError(f"{path}: {error}") from None
+    return text
 
 
 class Evaluators:

@@ -8,7 +8,7 @@ from gatewright.core.evidence import Evidence, Result, Status
 from gatewright.core.record import Record, replace
 from gatewright.core.run import Run
 from gatewright.core.source import Source
-from gatewright.flows.attempts import deliver_source
+from gatewright.flows.attempts import deliver_patch, deliver_source
 from gatewright.flows.check import deliver_evidence
 from gatewright.flows.debugging import diff
 from gatewright.flows.optimize.evaluators import Measured
@@ -90,8 +90,7 @@ def deliver(run: Run, optimiser: Optimiser, outcome: Outcome[Trial], *, recipes:
     offers = (each for each in outcome.ranked if each.found.unproved and each.score[2:] > best.score[2:])
     offer = next(offers, None)
     change = diff(start.candidate.sources, best.candidate.sources)
-    if change:
-        run.deliver("optimize.diff", change)
+    deliver_patch(run, "optimize.diff", start.candidate.sources, best.candidate.sources)
     run.record("design", best.candidate)
     result = OptimizeResult(
         status=Status.FAIL if broken else Status.PASS,
@@ -157,7 +156,7 @@ def _with_recipes(run: Run, optimiser: Optimiser, unit: Unit, result: OptimizeRe
     best, script = next(iter(found)), None
     if points[best].cost != 1:
         files = evaluators.files(unit.code, best)
-        script = {name: run.deliver(f"recipe/{name}", text) for name, text in files.items()}["recipe.ys"]
+        script = run.deliver_together("recipe", files)["recipe.ys"]
     return replace(result, recipe=replace(points[best], file=script), recipes=tuple(points.values()))
 
 

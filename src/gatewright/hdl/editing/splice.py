@@ -1,7 +1,7 @@
 """Edit a file that will go back to its author: comments, layout, encoding and line ends stay."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from difflib import SequenceMatcher
 from itertools import pairwise
 from json import detect_encoding
@@ -10,7 +10,7 @@ from os.path import commonprefix
 from gatewright.hdl.lex import tokens
 from gatewright.hdl.rewrite import Edit
 
-_UNDECODED = re.compile("[\udc80-\udcff\ufffd]+")
+_FOREIGN_WORD = re.compile(r"(?a)(?<!\w)\w*[^\0-\x7f][\w\x80-\U0010ffff]*")
 _BYTE_ORDERS = {b"\xff\xfe": "-le", b"\xfe\xff": "-be", b"\0\0": "-be"}
 _BYTE_ORDER_MARK = "\ufeff".encode()
 
@@ -74,17 +74,38 @@ def as_saved(original: bytes, old: str, new: str) -> bytes:
     saved, lines = original.removeprefix(mark).splitlines(keepends=True), new.split("\n")
     saved += [b""] * (old.count("\n") + 1 - len(saved))
     endings = [line[len(line.rstrip(b"\r\n")) :] for line in saved]
+    foreign = [each for each in saved if not each.isascii()]
+    is_legacy = any(each.decode(errors="replace").encode() != each for each in foreign)
     bodies, ends = list[bytes](), list[bytes]()
     for tag, i, j, k, m in SequenceMatcher(None, old.split("\n"), lines, autojunk=False).get_opcodes():
         if tag == "equal":
             bodies += [line.rstrip(b"\r\n") for line in saved[i:j]]
             ends += endings[i:j]
             continue
-        lost = _UNDECODED.findall(b"".join(saved[i:j]).decode(errors="surrogateescape"))
-        for line in lines[k:m]:
-            first, *rest = _UNDECODED.split(line)
-            line = first + "".join((lost.pop(0) if lost else "\ufffd") + piece for piece in rest)
-            bodies.append(line.encode(errors="surrogateescape"))
-            ends.append(endings[min(i, len(saved) - 1)])
+        bodies += (_respelt(line, foreign) if is_legacy else line.encode() for line in lines[k:m])
+        ends += [endings[min(i, len(saved) - 1)]] * (m - k)
     ends = [*(end or endings[0] or b"\n" for end in ends[:-1]), b""]
     return mark + b"".join(body + end for body, end in zip(bodies, ends, strict=True))
+
+
+def _respelt(line: str, saved: Sequence[bytes]) -> bytes:
+    """For a file in an unknown code page: each word gets its bytes from the most alike of the `saved` lines.
+
+    A letter that is new has no known bytes. In a string it is a value, and stays as it was checked.
+    """
+    wanted = set(_FOREIGN_WORD.findall(line))
+    known = []
+    for each in saved if wanted else ():
+        read, exact = (each.decode(errors=errors) for errors in ("replace", "surrogateescape"))
+        words = list(zip(_FOREIGN_WORD.findall(read), _FOREIGN_WORD.findall(exact), strict=True))
+        if shared := wanted.intersection(word for word, _ in words):
+            known.append((len(shared), SequenceMatcher(None, line, read).quick_ratio(), words))
+    left = [pair for *_, words in sorted(known, key=lambda each: each[:2], reverse=True) for pair in words]
+
+    def spelt(word: re.Match[str]) -> str:
+        if pair := next((each for each in left if each[0] == word[0]), None):
+            left.append(left.pop(left.index(pair)))  # two words of a line may have been read alike
+            return str(pair[1])
+        return word[0] if '"' in line else word[0].encode("ascii", "replace").decode()
+
+    return _FOREIGN_WORD.sub(spelt, line).encode(errors="surrogateescape")
