@@ -3,6 +3,7 @@ from hypothesis import strategies as st
 
 from gatewright.flows.selection.consensus import fitted, shares
 from gatewright.flows.selection.published import codet, eahc
+from gatewright.flows.selection.questions import table
 from gatewright.flows.selection.trials import Mark
 
 P, F, U = Mark.PASS, Mark.FAIL, Mark.UNBUILT
@@ -28,3 +29,9 @@ def test_shares_add_up_to_one_and_keep_the_order(scores):
 def test_no_fault_counts_in_a_designs_favour():
     for weights in (fitted().tested, fitted().untested):
         assert all(weights[name] < 0 for name in ("other_reset", "idle", "unknown", "lint", "unportable", "reordered"))
+
+
+def test_a_question_folds_the_steps_in_which_only_the_clock_changes():
+    lines = table([{"clk": str(step % 2), "rst": str(int(step < 2))} for step in range(122)])
+    assert [line.split()[0] for line in lines] == ["step", "0", "1", "2", "3", "steps", "121"]
+    assert lines[5].startswith("steps 4 to 120 repeat")

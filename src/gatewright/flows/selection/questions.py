@@ -1,6 +1,7 @@
 """Where leading designs differ: the shortest trace as a question, and its answer as a test."""
 
 from collections.abc import Sequence
+from itertools import groupby
 
 from msgspec import DecodeError, json
 
@@ -17,6 +18,7 @@ FILE_NAME = "questions.json"
 OPEN = "open"  # the answer that any value will do
 
 _MOST_STEPS = 500  # more than anyone would follow
+_MOST_REPEATED = 8
 
 
 class Question(Record, frozen=True, kw_only=True):
@@ -47,10 +49,19 @@ class Question(Record, frozen=True, kw_only=True):
 
 
 def table(steps: Sequence[dict[str, str]], first: int = 0) -> list[str]:
-    """A line for each step, under a heading."""
+    """A line for each step, under a heading, but one for a long stretch in which only the clock changes."""
     rows = [["step", *steps[0]], *([str(n), *map(literal, each.values())] for n, each in enumerate(steps, first))]
     widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
-    return ["  ".join(map(str.rjust, row, widths)) for row in rows]
+    heading, *lines = ("  ".join(map(str.rjust, row, widths)) for row in rows)
+    shown, last = [heading], len(steps) - 1
+    for repeats, group in groupby(range(last + 1), lambda at: 2 <= at < last and steps[at] == steps[at - 2]):
+        stretch = list(group)
+        start, end = stretch[0], stretch[-1]
+        if repeats and len(stretch) > _MOST_REPEATED:
+            shown.append(f"steps {first + start} to {first + end} repeat the two steps above, in turn")
+        else:
+            shown += lines[start : end + 1]
+    return shown
 
 
 def question_between(field: Field, leader: int, rival: int, names: Sequence[str], seed: int) -> Question | None:
@@ -58,8 +69,8 @@ def question_between(field: Field, leader: int, rival: int, names: Sequence[str]
     for pair in ((rival, leader), (leader, rival)):
         one, other = (field.designs[index].code for index in pair)
         witness = witness_between(field.checker, one, other, field.top, field.drive, seed)
-        if witness and len(witness.steps) <= _MOST_STEPS:
-            found = witness
+        if witness:
+            found = witness if len(witness.steps) <= _MOST_STEPS else found
             if "x" not in witness.steps[-1].design[witness.outputs[0]]:  # two real values make the better question
                 break
     if found is None:
