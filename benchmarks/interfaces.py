@@ -29,6 +29,7 @@ from gatewright.tools.install import require
 
 GATEWRIGHT = str(Path(sys.executable).with_name("gatewright"))
 PATH = ":".join([*(str(require(each.PACKAGE).prefix / "bin") for each in (icarus, yosys)), os.environ["PATH"]])
+SUITE = "VerilogEval_Human.jsonl"
 PATIENCE = 60  # seconds for one cell
 CALL = """
 import functools, json, sys, time, gatewright
@@ -92,9 +93,9 @@ def design_cases():
 
 def pool_cases():
     loop = 'for each in plain/*; do iverilog -g2012 -s tb "$each" && timeout 30 vvp -n a.out; done'
-    dataset = {"suite": "suite.jsonl", "pools": "pool.jsonl"}
+    dataset = {"suite": SUITE, "pools": "pool.jsonl"}
     return [
-        Case("bench score", ["suite.jsonl", "pool.jsonl"], {}, loop, "simulate each"),
+        Case("bench score", [SUITE, "pool.jsonl"], {}, loop, "simulate each"),
         Case("learn dataset", ["tasks"], dataset, loop, "simulate each"),
     ]
 
@@ -118,8 +119,8 @@ def pool_files(data, problems):
     pool = map(json.loads, (data / "pools/claude-3.5-sonnet.jsonl").read_text().splitlines())
     pool = [each for each in pool if each["task_id"] in tests]
     return {f"plain/{n}.sv": f"{tests[each['task_id']]}\n{each['completion']}" for n, each in enumerate(pool)} | {
-        "suite.jsonl": "\n".join(suite),
-        "VerilogDescription_Human.jsonl": "",
+        SUITE: "\n".join(suite),
+        "VerilogDescription_Human.jsonl": (data / "verilog-eval-v1/VerilogDescription_Human.jsonl").read_text(),
         "pool.jsonl": "\n".join(map(json.dumps, pool)),
     }
 

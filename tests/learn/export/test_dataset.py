@@ -105,6 +105,13 @@ def test_a_builds_repair_and_a_critics_confirmed_finding_come_from_the_ledger(wr
     assert critic["prompt"][0]["content"] == "prompt True" and critic["family"] == repair["family"]
 
 
+def test_a_suite_with_no_specifications_is_refused_with_that_cause(write):
+    problem = {"task_id": "a", "prompt": "module top_module;", "canonical_solution": "endmodule", "test": bench("&a")}
+    suite = write("VerilogEval_Own.jsonl", json.dumps(problem))
+    with pytest.raises(InputError, match="no specifications"):
+        learn.dataset(suite=suite, pools=write("pool.jsonl", json.dumps({"task_id": "a", "completion": "endmodule"})))
+
+
 def test_an_empty_ledger_is_no_success(cli):
     done = cli("learn", "dataset")
     assert done.returncode == 3 and "the ledger holds nothing" in done.stdout

@@ -10,6 +10,7 @@ from gatewright.bench.scoring import judge_samples
 from gatewright.bench.tally import Row
 from gatewright.checks.sample import Judge
 from gatewright.core.contract import Candidate, Contract, VerdictRules
+from gatewright.core.errors import InputError
 from gatewright.core.evidence import Cause, Status
 from gatewright.core.record import Record, digest, replace
 from gatewright.core.run import Run
@@ -62,6 +63,8 @@ def tasks_of(suite: Suite) -> dict[str, Task]:
 def from_pools(run: Run, suite: Suite, pools: Sequence[StrPath]) -> list[Task]:
     """A broken problem is left out, and so is a sample on which the tools gave no verdict."""
     submissions = [each for pool in pools for each in read_samples(pool, suite)]
+    if submissions and not any(suite.problems[each.task_id].spec.strip() for each in submissions):
+        raise InputError("the suite has no specifications; VerilogEval v1 has them in VerilogDescription_*.jsonl")
     rows, broken = judge_samples(run, suite, submissions)
     tasks, attempts = tasks_of(suite), defaultdict[str, list[Attempt]](list)
     for submission, row in zip(submissions, rows, strict=True):
