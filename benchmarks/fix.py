@@ -7,6 +7,8 @@
 
 It prints one line of JSON for each bug, and then the totals. A repair is correct if `equiv` proves it equal to the
 reference and, for CirFix, the project's own testbench logs the same values with it under plain Icarus.
+`correct_untimed` also counts those that are proved once `#` delays are taken out of both, as a synthesiser does: some
+faulty files have a delay that their original lacks, and `equiv` gives no proof where a delay could matter.
 """
 
 import argparse
@@ -18,7 +20,7 @@ import tempfile
 from collections import Counter
 from concurrent.futures import ProcessPoolExecutor
 from functools import partial
-from itertools import islice
+from itertools import islice, pairwise
 from pathlib import Path
 from typing import NamedTuple
 
@@ -28,7 +30,9 @@ import gatewright
 from gatewright.bench.estimate import interval
 from gatewright.bench.suites import read_suite
 from gatewright.core.errors import GatewrightError
+from gatewright.hdl.lex import tokens
 from gatewright.hdl.reply import extract_design
+from gatewright.hdl.rewrite import Edit, rewrite
 from gatewright.hdl.spelling import spelling
 
 LIMITS = {"max_edits": int, "search_time": float, "timeout": float, "tool_timeout": float, "rounds": int, "width": int}
@@ -93,10 +97,22 @@ def attempt(arguments, known, work, bug):
         "summary": result.summary,
     }
     if result.diff:
-        proof = gatewright.equiv(result.files, bug.reference, **options, include_dirs=bug.design[0].parent).status
-        correct = proof == "pass" and (not bug.project or cirfix.logs_the_same(bug.project, result.files))
-        row |= {"equiv": proof, "correct": correct, "alternatives": len(result.alternatives), "diff": result.diff}
+        equiv = partial(gatewright.equiv, **options, include_dirs=bug.design[0].parent)
+        proof = untimed = equiv(result.files, bug.reference).status
+        logs = not bug.project or cirfix.logs_the_same(bug.project, result.files)
+        if proof != "pass" and bug.project:
+            untimed = equiv(*([*map(without_delays, side)] for side in (result.files, bug.reference))).status
+        row |= {"equiv": proof, "correct": logs and proof == "pass", "correct_untimed": logs and untimed == "pass"}
+        row |= {"alternatives": len(result.alternatives), "diff": result.diff}
     return row
+
+
+def without_delays(file):
+    """A copy beside it."""
+    text, copy = Path(file).read_text(errors="replace"), Path(file).with_suffix(".untimed.v")
+    delays = (Edit(a.start, b.end, " ") for a, b in pairwise(tokens(text)) if a.text == "#" and b.text.isdecimal())
+    copy.write_text(rewrite(text, delays))
+    return copy
 
 
 def rows_in(path):
@@ -146,6 +162,7 @@ def main():
         "interval": [round(each, 3) for each in interval(repaired)],
         "equiv": Counter(row["equiv"] for row in rows if "equiv" in row),
         "correct": sum(row.get("correct", False) for row in rows),
+        "correct_untimed": sum(row.get("correct_untimed", False) for row in rows),
         "requests": sum(row.get("requests", 0) for row in rows),
         "cpu_seconds": round(sum(row.get("seconds", 0) for row in rows)),
     }

@@ -88,7 +88,7 @@ def task_bugs(folder, _, wanted):
         )
 
 
-def mutant_bugs(folder, work, pattern, seed=1):
+def mutant_bugs(folder, work, pattern, seed):
     """One seeded edit of each RTLLM design. A dropped statement leaves no line to find, so there are none of those."""
     for reference in sorted(folder.rglob("verified_*.v")):
         text, testbench = reference.read_text(errors="replace").replace("\r", ""), reference.with_name("testbench.v")
@@ -291,13 +291,14 @@ def _cpu():
 
 
 def main():
-    bugs = {"tasks": task_bugs, "mutants": mutant_bugs, "cirfix": cirfix_bugs}
+    bugs = {"tasks": task_bugs, "mutants": lambda *given: mutant_bugs(*given, options.seed), "cirfix": cirfix_bugs}
     others = {each.__name__: each for each in (references, waves, picorv32)}
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("what", choices=[*bugs, *others])
     parser.add_argument("folder", type=Path)
     parser.add_argument("--ways", default="reference,both,testbench", help="the oracles to trace with")
     parser.add_argument("--only", default="", help="a pattern for the names of the bugs")
+    parser.add_argument("--seed", type=int, default=1, help="of the mutants")
     parser.add_argument("--work", type=Path, help="keep the bugs' files here, for a later run to reuse")
     options = parser.parse_args()
     with tempfile.TemporaryDirectory() as name:

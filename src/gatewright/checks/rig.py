@@ -25,6 +25,7 @@ class Outcome(Record, frozen=True):
     ending: Ending | None = None
     tick: int | None = None  # the simulator's time at the end
     marks: dict[int, list[int]] = {}  # in a survey, the ticks at which each of the testbench's marks was passed
+    checks: int = 0  # how many times the testbench came to one of its checks
 
 
 class Rig:
@@ -44,21 +45,29 @@ class Rig:
         if not built.ok:
             raise NotBuiltError(built.output)
 
-    def run(self, limits: Limits, *plusargs: str, seed: int = 0, survey: bool = False, hasty: bool = False) -> Outcome:
-        """A `hasty` run ends at the testbench's first failure. Raises NotBuiltError if the program does not load."""
+    def run(
+        self, limits: Limits, *plusargs: str, seed: int = 0, survey: bool = False, hasty: bool = False, idle: int = 0
+    ) -> Outcome:
+        """Raises NotBuiltError if the program does not load.
+
+        A `hasty` run ends at the testbench's first failure. A run is given up if no check comes within the time `idle`.
+        """
         given = [*plusargs, *[f"seed={seed}", f"SEED={seed}"] * bool(seed)]
-        given += [f"{_RIG}_survey"] * survey + [f"{_RIG}_hasty"] * hasty
+        given += [f"{_RIG}_survey"] * survey + [f"{_RIG}_hasty"] * hasty + [f"{_RIG}_idle={idle}"] * bool(idle)
         done, notes = self._simulate(limits, given)
+        if any(kind == "idle" for kind, _, _ in notes):
+            return Outcome(Verdict(Status.UNKNOWN, "the testbench came to no further check", Cause.LIMIT))
         trial = read_trial(done, self._folder, self._bench, self._wiring)
         verdict = trial.verdict
         if any(kind == "stopped" for kind, _, _ in notes):
             verdict = self._settled(done, trial.ending)
             if verdict.status is not Status.FAIL:
-                return self.run(limits, *plusargs, seed=seed, survey=survey)
+                return self.run(limits, *plusargs, seed=seed, survey=survey, idle=idle)
         marks: dict[int, list[int]] = {}
         for _, number, tick in (note for note in notes if note[0] == "mark"):
             marks.setdefault(number, []).append(tick)
-        return Outcome(verdict, trial.ending, next((tick for kind, _, tick in notes if kind == "end"), None), marks)
+        checks, last = next((note[1:] for note in notes if note[0] == "end"), (0, None))
+        return Outcome(verdict, trial.ending, last, marks, checks)
 
     def outlasts(self, limits: Limits, ending: Ending) -> bool:
         """Whether a run gets past the time of that one's `ending` with no sign of a failure. It goes no further."""

@@ -32,6 +32,7 @@ class Variants(Check, frozen=True):
     bench: Bench
     edits: tuple[Edit, ...]  # of `bench.design`
     patience: float  # seconds for one run
+    idle: int = 0  # if set, the simulated time for which a run may go without a check, in the unit of an `Ending`
 
     def packages(self) -> tuple[Package, ...]:
         return (icarus.PACKAGE,)
@@ -59,7 +60,7 @@ def outcomes_of(check: Variants, evidence: Evidence) -> Sequence[Outcome]:
 class _Runs:
     def __init__(self, check: Variants, rig: Rig, limits: Limits) -> None:
         self._design, self._patience, self._rig = check.bench.design, check.patience, rig
-        self._limits, self._deadline = limits, time.monotonic() + limits.seconds
+        self._limits, self._deadline, self._idle = limits, time.monotonic() + limits.seconds, check.idle
 
     @property
     def out_of_time(self) -> bool:
@@ -74,7 +75,7 @@ class _Runs:
         return replace(self._limits, seconds=min(self._left.seconds, self._patience))
 
     def _run(self, *plusargs: str) -> Outcome:
-        return self._rig.run(self._patient, *plusargs, hasty=True)
+        return self._rig.run(self._patient, *plusargs, hasty=True, idle=self._idle)
 
     def together(self, edits: Mapping[int, Edit]) -> dict[int, Outcome]:
         """The outcomes of those edits that can share a program."""

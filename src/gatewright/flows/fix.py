@@ -32,7 +32,7 @@ from gatewright.flows.attempts import (
 from gatewright.flows.check import deliver_evidence
 from gatewright.flows.debugging import Debugging, diff
 from gatewright.flows.guide import guide
-from gatewright.flows.repair.edit_search import EditSearch, Repair, trimmed
+from gatewright.flows.repair.edit_search import EditSearch, Repair, trimmed, whole_contract
 from gatewright.flows.repair.mending import mended
 from gatewright.flows.repair.one_module import ModuleAssessor
 from gatewright.flows.request import Arguments, read_request
@@ -113,7 +113,7 @@ class _Job:
     def __init__(self, assessor: Assessor, original: Candidate, watch: Callable[[Step], None]) -> None:
         self._assessor, self._original, self._watch = assessor, original, watch
         self._run = assessor.checker.run
-        self._start, self._found = original, assess(assessor, original)
+        self._start, self._found = original, whole_contract(assessor, original)
         self._repairs: list[Repair] = []
         self._mends: list[str] = []
         self._method: str | None = None
@@ -163,7 +163,7 @@ class _Job:
     def ask(self, schedule: Schedule) -> None:
         if not self._is_open or self._is_late:
             return
-        spec = self._assessor.contract.spec
+        self._found, spec = assess(self._assessor, self._start), self._assessor.contract.spec
         debugging = Debugging(self._assessor, Brief(spec.text if spec else ""), self._accepts)
         subject = spec.text if spec else "\n".join(each.text for each in debugging.own(self._original))
         quest: Quest[Assessment] = Quest(
@@ -186,7 +186,7 @@ class _Job:
     def deliver(self) -> FixResult:
         run, original = self._run, self._original
         best = trimmed(self._assessor, self._start, self._repairs[0]) if self._repairs else None
-        found = best.found if best else self._found
+        found = best.found if best else self._found if self._is_late else assess(self._assessor, self._start)
         result = FixResult(
             status=found.status,
             basis=found.basis,

@@ -83,7 +83,11 @@ def trace(
                 status=verdict.status if verdict else Status.UNKNOWN,
                 basis=verdict.basis if verdict else None,
                 summary=verdict.summary if verdict else "a waveform alone does not tell whether the design is right",
-                **{name: getattr(found, name) for name in found.__struct_fields__ if name != "terms"},
+                **{
+                    name: getattr(found, name)
+                    for name in found.__struct_fields__
+                    if name in TraceResult.__struct_fields__
+                },
             )
         )
 

@@ -31,7 +31,9 @@ class Diagnosis(Record, frozen=True, kw_only=True):
     time: float | None = None
     unit: str | None = None  # of time: the testbench's, or "step" for inputs that were generated
     text: str = ""  # about 2,000 tokens at most. It quotes the design, but no reference or testbench.
-    terms: tuple[Term, ...] = ()  # for a search that tries edits itself
+    # For a search that tries edits itself:
+    terms: tuple[Term, ...] = ()
+    blame: tuple[Suspect, ...] = ()  # every line that has any
 
 
 class Lead(Record, frozen=True):
@@ -59,7 +61,7 @@ class Findings(Record, frozen=True, kw_only=True):
     unit: str
     output: str | None = None
     time: float | None = None
-    leads: tuple[Lead, ...] = ()
+    leads: tuple[Lead, ...] = ()  # best first
     birth: Lead | None = None  # of an x
     unfaithful: tuple[int, ...] = ()  # lines whose replay mostly gave other values than the waveform has
     terms: tuple[tuple[int, str], ...] = ()  # lines, and signals that they may lack

@@ -54,6 +54,8 @@ class Narrator:
 
     def edit(self, tried: Tried) -> str:
         before, after = (" ".join(each.split())[:60] for each in (tried.edit.before, tried.edit.after))
+        if not before:
+            return f"the failure goes away if `{after}` is added"
         return (
             f"the failure goes away with `{after}` for `{before}`"
             if after.strip(";")

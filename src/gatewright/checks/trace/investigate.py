@@ -8,10 +8,12 @@ from difflib import get_close_matches
 from itertools import islice, takewhile
 from math import inf
 
+from pyslang.syntax import SyntaxKind
+
 from gatewright.checks.trace.answer import Findings, Lead, Question
 from gatewright.checks.trace.design import Design
 from gatewright.checks.trace.events import Event, Kind, Place, Variable
-from gatewright.checks.trace.experiments import Tried, experiment
+from gatewright.checks.trace.experiments import MENDS, Tried, experiment
 from gatewright.checks.trace.explain import Narrator
 from gatewright.checks.trace.history import History
 from gatewright.checks.trace.observe import Failure, Run, Sample, wrong_bits
@@ -19,15 +21,18 @@ from gatewright.checks.trace.rank import Line, rank, with_oddities
 from gatewright.checks.trace.slices import Slice, birth, blamed, cleared
 from gatewright.checks.trace.terms import missing_terms
 from gatewright.core.errors import InputError
+from gatewright.hdl.lex import line_of
 from gatewright.hdl.scrutiny.oddities import Oddity, oddities
+from gatewright.hdl.syntax import find, parse, span, tokens_of
 
 # In expressions evaluated and events visited. They bound the time that a trace takes, however long the run was.
 _SLICE_WORK, _FAILING_WORK, _PASSING_WORK = 25_000, 70_000, 60_000
 _PER_SITE = 200  # the fewer the suspects, the less it takes to see how they behave when all is well
-_MOST_LEADS, _MOST_TERMS = 20, 8
+_MOST_LEADS, _MOST_TERMS = 1000, 8
 _DEPTH = 3  # of the statements that are shown for a question
 _TRIED = 0.55  # the share of a score that experiments decide
 _OMISSION = 0.85  # as an oddity
+_OPERATORS = frozenset({"!", "~", "&", "&&", "|", "||", "^", "==", "!=", "?"})
 _STACK = 20_000  # a chain of `else if` is as deep as it is long
 
 
@@ -54,11 +59,11 @@ def investigate(run: Run, question: Question, deadline: float = inf, *, try_edit
     first = failures[0]
     # Slices that were cut short would count against whatever lies far back, so fewer are taken instead.
     affordable = takewhile(lambda _: history.work < _FAILING_WORK, failures)
-    slices = [(blamed(history, each.samples, _SLICE_WORK, question.depth), each.weight) for each in affordable]
+    slices = [(blamed(history, (*e.samples, *e.beside), _SLICE_WORK, question.depth), e.weight) for e in affordable]
     cut_short = history.work > _SLICE_WORK * len(slices)
     sites = {event.site for found, _ in slices for event in found}
     right = cleared(history, run.passes, min(_PASSING_WORK, _PER_SITE * len(sites)))
-    lines = rank(slices, right)
+    lines = rank(slices, right, _connections(run.design.text))
     single = len({each.variable for each in first.samples}) == 1 or bool(run.expected)
     born = birth(history, first.samples[0], _SLICE_WORK) if single else None
     if not asked:
@@ -84,6 +89,14 @@ def investigate(run: Run, question: Question, deadline: float = inf, *, try_edit
     )
 
 
+def _connections(text: str) -> set[int]:
+    """The lines that only join a port to a name."""
+    tree = parse(text)
+    found = find(tree.root, SyntaxKind.NamedPortConnection, SyntaxKind.OrderedPortConnection)
+    plain = (each for each in found if all(token.text not in _OPERATORS for token in tokens_of(text, each)))
+    return {line_of(text, span(each)[0]) for each in plain}
+
+
 def _omissions(history: History, behind: Slice, born: Event | None) -> dict[int, Oddity]:
     """The decisions under which an assignment may be missing: of a latch, and of a register that was never set."""
     said = {
@@ -101,14 +114,15 @@ def _omissions(history: History, behind: Slice, born: Event | None) -> dict[int,
 
 def _leads(lines: dict[int, Line], tried: dict[int, Tried], born: Event | None, narrator: Narrator) -> list[Lead]:
     found = []
-    for number, line in lines.items():
+    unsuspected = {number: Line(0, None) for number, each in tried.items() if each.gain and number not in lines}
+    for number, line in (lines | unsuspected).items():
         score, remark = line.score, line.remark or (narrator.remark(line.event) if line.event else "")
         if born and born.site and born.site.line == number:
             score = (1 + score) / 2
         if any(each.gain for each in tried.values()):
             gain = tried[number].gain if number in tried else 0
             score = (1 - _TRIED) * score + _TRIED * gain
-            remark = "; ".join(filter(None, (remark, narrator.edit(tried[number])))) if gain >= 0.9 else remark
+            remark = "; ".join(filter(None, (remark, narrator.edit(tried[number])))) if gain >= MENDS else remark
         found.append(Lead(number, round(score, 3), remark))
     return sorted(found, key=lambda lead: -lead.score)[:_MOST_LEADS]
 

@@ -14,6 +14,7 @@ Expected = Mapping[Variable, Track]
 
 _BEFORE, _AFTER = 500, 1500  # samples around the first failure
 _MOST_FAILURES = 16
+_UNNAMED = 0.4  # the weight of an output that a failed check does not name
 _LATER = 0.5  # the weight of a failure that may only be the aftermath of another
 
 
@@ -30,6 +31,7 @@ class Failure(NamedTuple):
     samples: Sequence[Sample]
     time: int  # when it began, or was reported
     weight: float = 1
+    beside: Sequence[Sample] = ()  # values that were not named, but may have been the wrong ones
 
 
 class Clock(NamedTuple):
@@ -147,8 +149,13 @@ def onset(design: Design, expected: Expected, reported: int) -> int | None:
     return found
 
 
-def guess(design: Design, outputs: Sequence[Variable], reported: int) -> tuple[list[Failure], list[Sample]]:
-    """With no right values to go by. A check may have seen the outputs just before its own tick or in it."""
+def guess(
+    design: Design, outputs: Sequence[Variable], reported: int, *, sure: bool
+) -> tuple[list[Failure], list[Sample]]:
+    """With no right values to go by. A check may have seen the outputs just before its own tick or in it.
+
+    Unless it is `sure` that the check was of these `outputs`, the others are suspected a little.
+    """
     recorded = [(each, each.track) for each in outputs if each.track]
     times = [max(reported - 1, 0), reported]
     samples = [Sample(each, track.at(times[0])[1], times[0]) for each, track in recorded]
@@ -160,7 +167,9 @@ def guess(design: Design, outputs: Sequence[Variable], reported: int) -> tuple[l
     earlier = islice(moments_before(design, quiet), 1, _BEFORE)  # outputs that have stalled are not known to be right
     passes = [Sample(each, (1 << each.width) - 1, time) for time in earlier for each in design.outputs if each.track]
     passes.sort(key=lambda each: each.variable not in outputs)
-    return [Failure([each for each in samples if each.mask], reported)], passes
+    others = (each for each in design.outputs if each.track and each not in outputs and not sure)
+    beside = [Sample(each, (1 << each.width) - 1, times[0], _UNNAMED) for each in others]
+    return [Failure([each for each in samples if each.mask], reported, 1, beside)], passes
 
 
 def _paces(design: Design) -> list[Track]:

@@ -2,6 +2,7 @@
 
 import os
 import re
+import time
 from collections.abc import Sequence
 from functools import partial
 from itertools import islice, zip_longest
@@ -30,7 +31,7 @@ from gatewright.checks.trace.observe import (
 )
 from gatewright.checks.trace.stamps import STAMP, Stamp, stamp, stamps_in
 from gatewright.checks.trace.wave import Wave, plain_path
-from gatewright.core.evidence import Limits, Status
+from gatewright.core.evidence import Cause, Limits, Status
 from gatewright.core.record import replace
 from gatewright.core.source import Code
 from gatewright.core.templates import render
@@ -44,7 +45,7 @@ from gatewright.tools.process import scratch
 _DUMP = "gatewright_dump"
 _MORE_FAILURES = 256  # with a reference, the run goes on for this many
 _FURTHER = 400  # changes of the inputs for which a retry goes on past the failure
-_MOST_CONFIRMED = 3
+_MOST_CONFIRMED, _CONFIRMING_SECONDS = 12, 4  # runs of the whole testbench, and the time for all of them
 _START_COST = 20_000  # of starting a compiler and a simulator, in changes of value
 _PER_SECOND = 250_000  # changes of value; a busy testbench shows in no waveform of the design
 _UNCONFIRMED, _LATER = 0.6, 0.5
@@ -71,7 +72,7 @@ class Recorder:
         self._stamped = stamp(self._bench.oracle)
         self._whole = Elaboration(f"{self._bench.design}\n{self._bench.oracle}", outline(self._bench.oracle).roots)
         self._tick = ""
-        self._confirmed = 0
+        self._confirmed, self._confirming = 0, float(_CONFIRMING_SECONDS)
 
     def run(self, endless: bool) -> Run:
         """If the run is `endless`, it is given as long as the reference's takes."""
@@ -102,7 +103,8 @@ class Recorder:
                 run = Run(design, clock, end, failures, passes, expected)
                 break
         if not run.failures and (stamps or not right):
-            failures, passes = guess(run.design, self._concerned(run.design, stamps), reported)
+            sure = bool(stamps) and self._stamped.names_any(stamps[0], _nets(run.design))
+            failures, passes = guess(run.design, self._concerned(run.design, stamps), reported, sure=sure)
             run = run._replace(failures=failures, passes=passes)
         if not run.failures or self._engine != "icarus" or not (stamps or run.expected):
             return run
@@ -130,10 +132,12 @@ class Recorder:
             )
         if again is not None:
             return _LATER * sqrt(max(0, (again - failed) / (until - failed or 1)))
-        if wave or self._confirmed == _MOST_CONFIRMED:
+        if wave or self._confirmed == _MOST_CONFIRMED or self._confirming <= 0:
             return 0.9 if wave else _UNCONFIRMED
-        self._confirmed += 1
-        return 1 if replace(self._simulation, design=code).run(self._brief).status is Status.PASS else _LATER
+        started, limits = time.monotonic(), replace(self._brief, seconds=_CONFIRMING_SECONDS / 2)
+        found = replace(self._simulation, design=code).run(limits)
+        self._confirmed, self._confirming = self._confirmed + 1, self._confirming - (time.monotonic() - started)
+        return 1 if found.status is Status.PASS else _LATER * (found.cause is not Cause.WATCHDOG)
 
     @property
     def _brief(self) -> Limits:
@@ -226,7 +230,7 @@ def _ports(design: Design, right: Wave, end: int) -> tuple[Expected, int]:
     tracks = {each: right.track(f"{path}.{each.name}") for each in (*design.inputs, *design.outputs) if each.track}
     expected = {each: track for each in design.outputs if (track := tracks.get(each)) and track.width == each.width}
     partings = [each.track.parting(track, end) for each in design.inputs if each.track and (track := tracks.get(each))]
-    differing = [time for time in partings if time is not None]
+    differing = [tick for tick in partings if tick is not None]
     # A testbench that answers an output at once changes an input in the tick in which that output went wrong.
     return expected, min([end, *differing])
 

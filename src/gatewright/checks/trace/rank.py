@@ -1,7 +1,7 @@
 """Score lines by what they did behind wrong values and never did behind right ones."""
 
 from collections import defaultdict
-from collections.abc import Hashable, Iterator, Mapping, Sequence
+from collections.abc import Container, Hashable, Iterator, Mapping, Sequence
 from typing import NamedTuple
 
 from gatewright.checks.trace.events import Event, Kind
@@ -14,6 +14,7 @@ _CLEARED = 0.4  # how much of its blame an event loses by also having decided a 
 _SPECIFIC = 0.85  # a finer trait has more chances to fit by luck
 _POWER = 0.35  # of the share of wrong values among those that a trait stood behind
 _KINDS = {Kind.DECLARATION: 0.7, Kind.WAKING: 0.7}
+_WIRING = 0.7
 _SIGNS = (STALE, WRAPPED)
 _AHEAD = 1.7  # of the best score: what a line would get for an oddity that was sure to be a fault
 _UNSEEN, _WORTH_SAYING = 0.6, 0.2
@@ -22,15 +23,16 @@ _UNSEEN, _WORTH_SAYING = 0.6, 0.2
 class Line(NamedTuple):
     score: float
     event: Event | None  # the one behind the score
-    sites: dict[tuple[int, int], float]  # the scores of its parts, by where they start and end
     remark: str = ""
 
 
-def rank(slices: Sequence[tuple[Slice, float]], right: Mapping[Event, float]) -> dict[int, Line]:
+def rank(
+    slices: Sequence[tuple[Slice, float]], right: Mapping[Event, float], wiring: Container[int]
+) -> dict[int, Line]:
     """Best first. `slices` has each failure's with its weight.
 
     A trait of an expression scores by the share of the failures that it stood behind, and by how rarely it stood
-    behind right values. A line scores as its best trait.
+    behind right values. A line scores as its best trait, and less if it is only `wiring`.
     """
     failing: dict[Hashable, float] = defaultdict(float)
     examples: dict[Hashable, Event] = {}
@@ -60,8 +62,8 @@ def rank(slices: Sequence[tuple[Slice, float]], right: Mapping[Event, float]) ->
         event = examples[trait]
         assert event.site and isinstance(trait, tuple)
         score *= _SPECIFIC ** (len(trait) > 3) * (1 if event.trait in _SIGNS else _KINDS.get(event.kind, 1))
-        line = lines.get(event.site.line) or Line(0, event, {})
-        line.sites[event.site[1:]] = max(score, line.sites.get(event.site[1:], 0))
+        score *= _WIRING if event.site.line in wiring else 1
+        line = lines.get(event.site.line) or Line(0, event)
         lines[event.site.line] = line._replace(score=score, event=event) if score > line.score else line
     best = max((each.score for each in lines.values()), default=1)
     return _best_first({number: each._replace(score=each.score / best**0.5) for number, each in lines.items()})
@@ -72,7 +74,7 @@ def with_oddities(lines: Mapping[int, Line], odd: Mapping[int, Oddity], *, cut_s
     found = dict(lines)
     best = max((each.score for each in lines.values()), default=0)
     for number, (weight, remark) in odd.items():
-        line = lines.get(number) or Line(0, None, {})
+        line = lines.get(number) or Line(0, None)
         weight *= 1 if number in lines or cut_short else _UNSEEN
         score = line.score + max(0, best * _AHEAD - line.score) * weight
         found[number] = line._replace(score=score, remark=remark * (weight > _WORTH_SAYING))

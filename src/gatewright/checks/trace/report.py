@@ -11,7 +11,7 @@ from gatewright.hdl.unit import Unit
 
 MOST_CHARACTERS = 5000  # source and tables come to about 2.5 characters a token
 
-_SHOWN_LEADS, _LONGEST_LINE = 6, 110
+_MOST_SUSPECTS, _SHOWN_LEADS, _LONGEST_LINE = 20, 6, 110
 
 
 def report(found: Findings, unit: Unit, sources: Sequence[Source]) -> Diagnosis:
@@ -44,7 +44,8 @@ def report(found: Findings, unit: Unit, sources: Sequence[Source]) -> Diagnosis:
     for lead in found.leads:
         suspects.setdefault(unit.place(lead.line), Suspect(*unit.place(lead.line), lead.score))
     return Diagnosis(
-        suspects=tuple(suspects.values()),
+        suspects=tuple(suspects.values())[:_MOST_SUSPECTS],
+        blame=tuple(suspects.values()),
         output=found.output,
         time=found.time,
         unit=found.unit,

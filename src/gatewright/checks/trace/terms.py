@@ -10,6 +10,7 @@ from gatewright.checks.trace.history import History
 from gatewright.checks.trace.observe import Sample
 from gatewright.checks.trace.slices import Slice, blamed
 from gatewright.hdl.editing.catalogue import Family, SmallEdit
+from gatewright.hdl.editing.scope import is_reset
 
 _LIKELY = 0.3  # the least weight of an event that is looked at
 _MOST_EXAMPLES, _MOST_FLAGS, _PER_LINE = 40, 64, 3
@@ -27,7 +28,9 @@ def missing_terms(history: History, slices: Sequence[Slice], right: Mapping[Even
     """Edits that would turn the expression's value round in the failures and seldom elsewhere. Best first."""
     design = history.design
     flags: dict[str, list[Variable]] = defaultdict(list)
-    for variable in dict.fromkeys((*design.inputs, *design.writers)):
+    clocked = {each: None for processes in design.writers.values() for each in processes if each.is_clocked}
+    clocks = {_name(each) for process in clocked for each in design.reads(process.control) if not is_reset(_name(each))}
+    for variable in (each for each in dict.fromkeys((*design.inputs, *design.writers)) if _name(each) not in clocks):
         if variable.width == 1 and variable.track and len(own := flags[_scope(variable)]) < _MOST_FLAGS:
             own.append(variable)
 

@@ -1,14 +1,14 @@
 """Repair with no model: try small edits at the suspect lines, and build on those that lessen the failure."""
 
 import time
-from collections import Counter
+from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
 from difflib import SequenceMatcher
+from functools import lru_cache
 from itertools import count, islice
+from math import inf
 from typing import Self
-
-from pyslang.parsing import TokenKind
 
 from gatewright.checks.compare.check import witness_of
 from gatewright.checks.compare.witness import Witness
@@ -16,37 +16,29 @@ from gatewright.checks.preprocess import load_design
 from gatewright.core.contract import Candidate
 from gatewright.core.evidence import Basis, Status
 from gatewright.core.record import replace
-from gatewright.core.source import Source
 from gatewright.flows.assess import Assessment, Assessor
 from gatewright.flows.attempts import assess, brings_in, is_deliverable
 from gatewright.flows.repair.screening import Change, NoSieve, ReferenceSieve, Share, Sieve, TestbenchSieve
-from gatewright.flows.trace import Suspect, diagnose
-from gatewright.hdl.editing import mistakes, repair_blocks, repair_rules
-from gatewright.hdl.editing.catalogue import Rule, SmallEdit, small_edits
-from gatewright.hdl.editing.splice import difference
+from gatewright.flows.trace import diagnose
+from gatewright.hdl.editing.catalogue import SmallEdit
+from gatewright.hdl.editing.repair_order import by_line, is_blunt, likeliest, slip_of, supplies
 from gatewright.hdl.elaborate import Elaboration
-from gatewright.hdl.lex import line_of, tokens, words
-from gatewright.hdl.rewrite import Edit
+from gatewright.hdl.lex import tokens
 from gatewright.hdl.scrutiny.oddities import oddities
 
-# The rules that offer few edits come first: the number is how much a rule must wait for its turn.
-_RULES: dict[float, tuple[Rule, ...]] = {
-    0.3: (repair_blocks.timing, repair_blocks.branches, repair_blocks.initial_values, mistakes.edges),
-    1: (*mistakes.RULES, repair_rules.negations, repair_rules.confusions, repair_rules.offsets, repair_rules.states),
-    1.5: (repair_rules.literals, repair_rules.signals, repair_rules.repeated),
-    2: (repair_rules.missing_terms, repair_blocks.missing_assignments),
-}
-_EXPECTED, _SOON = 0.1, 2  # of its wait, and the most, for a slip that was made before or that the waveform suggests
-_FAR = 40  # the rank of a line that the tracer does not suspect
-_DECLARED = 6  # and how far a declaration ranks behind a use
+_EXPECTED = 30  # times as likely: a slip that was made before, or that the waveform suggests
 _WHOLE_FILE = 4000  # characters; a longer file is left alone if no suspect is in it
 _MOST_REPAIRS, _MOST_HUNKS, _MOST_CHILDREN, _MOST_TRACES = 4, 12, 3, 6
-_PROMISING = 0.5  # the stride of a partial repair that is worth a trace of its own
+_PROMISING = 1  # the stride of a partial repair that is worth a trace of its own
 _SLIGHT = 0.3  # of oddness
 _NEARLY = 0.6  # the share given to an edit that passes the exam but not the contract
-_AFTER_FIRST = 3  # batches spent on finding a smaller or another repair
+_SINGLES_FIRST = 96  # edits, before any is built on
+_AFTER_FIRST, _SECONDS_AFTER = 3, 10  # batches, and the most time, spent on finding a smaller or another repair
+_SLOW_SHARE = 0.4  # of the time, for runs that were put aside
 _WHOLE_CHECK = 40  # edits that could be sifted in the time of one assessment
 _SMALL = 3  # tokens; no repair is looked for below this once one is proved
+
+_LATCH = ("latch",)
 
 _Slip = tuple[str, str]  # the characters that an edit removes and adds
 
@@ -57,13 +49,16 @@ class Repair:
     found: Assessment
     size: int  # tokens added and removed
     equivalent: bool | None  # to the reference, where a proof or a difference says
-    is_odd: bool  # it brings in code that authors seldom mean, and no proof speaks for it
+    is_odd: bool  # it is blunt or brings in code that authors seldom mean, and no proof speaks for it
 
     @classmethod
-    def of(cls, assessor: Assessor, start: Candidate, candidate: Candidate, found: Assessment) -> Self:
+    def of(
+        cls, assessor: Assessor, start: Candidate, candidate: Candidate, found: Assessment, *, blunt: bool = False
+    ) -> Self:
         equivalent = compared(assessor, candidate, found)[0]
         before, after = (0 if equivalent else _oddness(assessor, each, found.top) for each in (start, candidate))
-        return cls(candidate, found, distance(start, candidate), equivalent, after > before + _SLIGHT)
+        is_odd = after > before + _SLIGHT or (blunt and not equivalent)
+        return cls(candidate, found, distance(start, candidate), equivalent, is_odd)
 
     def rank(self) -> tuple[bool, bool, bool, int]:
         return self.equivalent is False, self.equivalent is None, self.is_odd, self.size
@@ -85,11 +80,17 @@ def distance(one: Candidate, other: Candidate) -> int:
     total = 0
     for old, new in zip(one.sources, other.sources, strict=True):
         if old.text != new.text:
-            a, b = ([token.text for token in tokens(each.text)] for each in (old, new))
-            total += (
-                len(a) + len(b) - 2 * sum(block.size for block in SequenceMatcher(None, a, b).get_matching_blocks())
-            )
+            total += _distance(old.text, new.text)
     return total
+
+
+@lru_cache(maxsize=64)
+def _distance(old: str, new: str) -> int:
+    a, b = ([token.text for token in tokens(each)] for each in (old, new))
+    for _ in range(2):  # matching is slow, so the ends that they share go first
+        same = next((at for at, (x, y) in enumerate(zip(a, b, strict=False)) if x != y), min(len(a), len(b)))
+        a, b = a[same:][::-1], b[same:][::-1]
+    return len(a) + len(b) - 2 * sum(block.size for block in SequenceMatcher(None, a, b).get_matching_blocks())
 
 
 def compared(assessor: Assessor, candidate: Candidate, found: Assessment) -> tuple[bool | None, Witness | None]:
@@ -108,7 +109,7 @@ def _oddness(assessor: Assessor, candidate: Candidate, top: str | None) -> float
     return sum(each.weight for instance in design.instances[:1] for each in oddities(design, instance, text).values())
 
 
-def _whole_contract(assessor: Assessor, candidate: Candidate) -> Assessment:
+def whole_contract(assessor: Assessor, candidate: Candidate) -> Assessment:
     """Lint and synthesis are spent only on a design that passes."""
     found = assessor.decide(candidate)
     return assess(assessor, candidate) if found.status in (Status.PASS, Status.INFRASTRUCTURE_ERROR) else found
@@ -123,7 +124,9 @@ class EditSearch:
         self._seen, self._serials = set[str](), count()
         self._queue: list[_Node] = []
         self._sieve: Sieve = NoSieve()
-        self._left, self._deadline, self._reserve = 0, 0.0, 0.0
+        self._blunt = set[str]()  # the candidates that have such an edit
+        self._left, self._deadline, self._began, self._waited = 0, 0.0, 0.0, 0.0
+        self._first_found = inf
         self.repairs: list[Repair] = []
         self.tried = 0
 
@@ -131,9 +134,9 @@ class EditSearch:
         """The repairs that pass the whole contract, the best first."""
         self._deadline = min(time.time() + seconds, self._assessor.checker.run.deadline)
         self._sieve = next(sieve for sieve in self._sieves() if sieve.sift(self._start, ()) is not None)
-        self._left, self._reserve = most_edits, (self._deadline - time.time()) / 3  # for the slow runs
+        self._left, self._began = most_edits, time.time()
         self._explore(watch)
-        self._retry_slow()
+        self._retry_slow(at_last=True)
         return sorted(self.repairs, key=Repair.rank)
 
     def _sieves(self) -> Iterator[Sieve]:
@@ -143,7 +146,7 @@ class EditSearch:
         if assessor.contract.reference and (witness := compared(assessor, self._start, self._failure)[1]):
             yield ReferenceSieve(assessor, top, witness)
         if simulated := self._failure.stage("simulate"):
-            yield TestbenchSieve(assessor, top, simulated.seconds)
+            yield TestbenchSieve(assessor, top, simulated)
         yield NoSieve()
 
     def _explore(self, watch: Callable[[int], None]) -> None:
@@ -155,7 +158,8 @@ class EditSearch:
             if rivals_only and root not in self._queue:
                 break
             # Most faults are one slip, so partial repairs get at most every other batch.
-            node = root if rivals_only or (node is not root and root in self._queue) else min(self._queue)
+            single = rivals_only or (root in self._queue and (node is not root or self.tried < _SINGLES_FIRST))
+            node = root if single else min(self._queue)
             self._queue.remove(node)
             after_first += bool(self.repairs)
             size = self._sieve.batch(node.candidate) * self._assessor.checker.run.settings.workers
@@ -164,14 +168,26 @@ class EditSearch:
                 node.due += node.stride
                 self._queue.append(node)
                 self._weigh(node, changes)
+                self._retry_slow(at_last=False)
                 watch(self.tried)
 
-    def _retry_slow(self) -> None:
-        for candidate, change in self._sieve.wait_longer() if isinstance(self._sieve, TestbenchSieve) else ():
-            if self.repairs or time.time() >= self._deadline:
+    def _retry_slow(self, *, at_last: bool) -> None:
+        sieve = self._sieve
+        while isinstance(sieve, TestbenchSieve) and sieve.slow and (started := time.time()) < self._deadline:
+            is_due = sieve.is_slow_due and self._waited < _SLOW_SHARE * (started - self._began)
+            if not (not self.repairs if at_last else is_due and self._may_go_on()):
                 return
-            if self._sieve.sift(candidate, [change]) == [0]:
-                self._try(change.applied(candidate))
+            candidate, changes, shares = sieve.sift_slow()
+            for change in (each for each, share in zip(changes, shares, strict=True) if share == 0):
+                if self._is_worth_trying(edited := self._edited(candidate, change)):
+                    self._try(edited)
+            self._waited += time.time() - started
+
+    def _edited(self, candidate: Candidate, change: Change) -> Candidate:
+        edited = change.applied(candidate)
+        if change.is_blunt or candidate.digest in self._blunt:
+            self._blunt.add(edited.digest)
+        return edited
 
     @property
     def _is_doubtful(self) -> bool:
@@ -182,8 +198,8 @@ class EditSearch:
     def _may_go_on(self) -> bool:
         settled = any(each.equivalent and each.size <= _SMALL for each in self.repairs)
         enough = len(self.repairs) >= _MOST_REPAIRS * (3 if self._is_doubtful else 1)
-        waiting = isinstance(self._sieve, TestbenchSieve) and bool(self._sieve.slow)
-        return self._left > 0 and time.time() < self._deadline - waiting * self._reserve and not settled and not enough
+        until = min(self._deadline, self._first_found + _SECONDS_AFTER * (10 if self._is_doubtful else 1))
+        return self._left > 0 and time.time() < until and not settled and not enough
 
     def _weigh(self, node: _Node, changes: Sequence[Change]) -> None:
         """Hold the clean edits to the contract, the smallest first, and go on from the best of the others."""
@@ -191,10 +207,11 @@ class EditSearch:
         while changes:
             shares: Sequence[Share] = self._sieve.sift(node.candidate, changes) or [None] * len(changes)
             kept = [(share, each) for share, each in zip(shares, changes, strict=True) if share is not None]
-            edited = {each: each.applied(node.candidate) for _, each in kept}
+            edited = {each: self._edited(node.candidate, each) for _, each in kept}
             partial += [(share, each) for share, each in kept if share]
             changes = sorted(
-                (each for share, each in kept if not share), key=lambda e: distance(self._start, edited[e])
+                (each for share, each in kept if not share),
+                key=lambda each: (each.is_blunt, distance(self._start, edited[each])),
             )
             while changes:
                 change, *changes = changes
@@ -204,11 +221,15 @@ class EditSearch:
                     partial.append((_NEARLY, change))
                     break  # the rest take the harder exam
         distinct = dict(reversed(partial))  # edits that leave the same share most likely behave alike
-        for place, share in enumerate(sorted(distinct)[:_MOST_CHILDREN], 1):
-            # The less that an edit leaves of the failure, the larger its part of the search.
-            change, stride = distinct[share], node.stride * place * 1.5 * max(share, 0.4) ** 2
-            slip = _slip(node.candidate.sources[change.file].text, change.edit)
-            self._push(change.applied(node.candidate), stride, slip)
+        # Those that get furthest may only fit the tests, so the likeliest is built on too.
+        chosen = dict.fromkeys([*sorted(distinct)[:_MOST_CHILDREN], *(share for share, _ in partial[:1])])
+        for place, share in enumerate(chosen, 1):
+            # The less that an edit leaves of the failure, and the sooner it came, the larger its part of the search.
+            change, turn = distinct[share], 1 if share == partial[0][0] else place
+            stride = (node.stride * (node.due - node.stride)) ** 0.5 * turn * 1.5 * max(share, 0.4) ** 2
+            before = node.candidate.sources[change.file].text[change.edit.start : change.edit.end]
+            edited_ = self._edited(node.candidate, change)
+            self._push(edited_, stride * (4 if change.is_blunt else 1), slip_of(before, change.edit.text))
 
     def _is_worth_trying(self, candidate: Candidate) -> bool:
         size = distance(self._start, candidate)
@@ -219,12 +240,18 @@ class EditSearch:
     def _try(self, candidate: Candidate) -> Witness | None:
         """Keep it if it passes. The answer is a trace on which it still differs from the reference."""
         self._left -= _WHOLE_CHECK
-        found = _whole_contract(self._assessor, candidate)
+        found = whole_contract(self._assessor, candidate)
         equivalent, witness = compared(self._assessor, candidate, found)
         # An edit that stores a value in a latch can mimic a missing term on nearly every input.
-        if is_deliverable(found) and (equivalent or not brings_in(("latch",), self._failure, found)):
-            self.repairs.append(Repair.of(self._assessor, self._start, candidate, found))
+        if is_deliverable(found) and (equivalent or not self._adds_a_latch(found)):
+            blunt = candidate.digest in self._blunt
+            self.repairs.append(Repair.of(self._assessor, self._start, candidate, found, blunt=blunt))
+            self._first_found = min(self._first_found, time.time())
         return witness
+
+    def _adds_a_latch(self, found: Assessment) -> bool:
+        """The failing design is only linted and synthesised if that could matter."""
+        return brings_in(_LATCH, self._failure, found) and brings_in(_LATCH, assess(self._assessor, self._start), found)
 
     def _push(self, candidate: Candidate, stride: float, undone: _Slip | None) -> None:
         if candidate.digest not in self._seen:
@@ -234,53 +261,31 @@ class EditSearch:
 
     def _changes(self, candidate: Candidate, undone: _Slip | None, *, is_promising: bool) -> Iterator[Change]:
         """The likeliest first: with few rivals, on or near a suspect line, or like the slip that was just `undone`."""
-        rules, own = dict(_RULES), self._diagnosis if candidate is self._start else None
+        own = self._diagnosis if candidate is self._start else None
         if is_promising and self._traces:  # what is left of the failure may lie elsewhere
             own, self._traces = diagnose(self._assessor, candidate), self._traces - 1
-        suspects, terms, trust = (own.suspects, own.terms, 1) if own else (self._diagnosis.suspects, (), 0.5)
-        if isinstance(self._sieve, ReferenceSieve):
-            rules[0] = (self._sieve.learned_logic(candidate),)
-        waits: dict[Change, float] = {}
-        editable = {each.name: span for each in candidate.sources if (span := self._assessor.editable(each))}
-        blamed = {each.file for each in suspects}.intersection(editable)
-        for file, source in enumerate(candidate.sources):
-            if source.name not in editable or (blamed and source.name not in blamed and len(source.text) > _WHOLE_FILE):
-                continue
-            ranks = _ranks(source, suspects)
-            lacking = [(each.line, each.signal) for each in terms if each.file == source.name]
-            for wait, group in rules.items():
-                rivals = Counter[tuple[int, int]]()
-                for each in (e for e in small_edits(source.text, rules=group) if e.start in editable[source.name]):
-                    rivals[each.start, each.end] += 1
-                    near = min([_FAR, *(rank + 3 * abs(line - each.line) for line, rank in ranks.items())])
-                    turn = wait * (1 + near / 2) ** trust * (1 + rivals[each.start, each.end] / 8)
-                    if (undone and undone == _slip(source.text, each.edit)) or _supplies(each, lacking):
-                        turn = min(turn * _EXPECTED, _SOON)
-                    waits.setdefault(Change(file, each.edit), turn)
-        yield from sorted(waits, key=waits.__getitem__)
+        blame, terms, trust = (own.blame, own.terms, 1) if own else (self._diagnosis.blame, (), 0.5)
+        scores, best = defaultdict[str, dict[int, float]](dict), max((each.score for each in blame), default=1)
+        for each in blame:
+            scores[each.file][each.line] = (each.score / (best or 1)) ** trust
+        lacking = defaultdict[tuple[str, int], set[str]](set)
+        for term in terms:
+            lacking[term.file, term.line].add(term.signal)
+        sources = candidate.sources
+        spans = {file: span for file, each in enumerate(sources) if (span := self._assessor.editable(each))}
+        blamed = {file for file in spans if sources[file].name in scores}
+        texts = {file: sources[file].text for file in spans}
+        texts = {file: text for file, text in texts.items() if not blamed or file in blamed or len(text) <= _WHOLE_FILE}
+        weights = {file: by_line(text, scores[sources[file].name]) for file, text in texts.items()}
 
+        def suspicion(file: int, edit: SmallEdit) -> float:
+            signals = lacking.get((sources[file].name, edit.line))
+            expected = (undone and undone == slip_of(edit.before, edit.after)) or (signals and supplies(edit, signals))
+            return (edit.start in spans[file]) * weights[file](edit) * (_EXPECTED if expected else 1)
 
-def _supplies(edit: SmallEdit, lacking: Sequence[tuple[int, str]]) -> bool:
-    """Whether it adds to a line one of the signals that the tracer misses there."""
-    wanted = {signal for line, signal in lacking if line == edit.line and edit.before in edit.after}
-    return bool(wanted) and not wanted.isdisjoint(words(edit.after) - words(edit.before))
-
-
-def _slip(text: str, edit: Edit) -> _Slip:
-    before = text[edit.start : edit.end]
-    start, end, added = difference(before, edit.text)
-    return before[start:end], added
-
-
-def _ranks(source: Source, suspects: Sequence[Suspect]) -> dict[int, int]:
-    """By line. A declaration never runs, so it follows the lines that use its name."""
-    ranks = {each.line: rank for rank, each in enumerate(suspects) if each.file == source.name}
-    declared: dict[str, int] = {}
-    for token in (each for each in tokens(source.text) if each.kind is TokenKind.Identifier):
-        line = line_of(source.text, token.start)
-        if (home := declared.setdefault(token.name, line)) != line and line in ranks:
-            ranks[home] = min(ranks.get(home, _FAR), ranks[line] + _DECLARED)
-    return ranks
+        first = [self._sieve.learned_logic(candidate)] if isinstance(self._sieve, ReferenceSieve) else []
+        for file, edit in likeliest(texts, suspicion, first):
+            yield Change(file, edit.edit, is_blunt(edit))
 
 
 def trimmed(assessor: Assessor, start: Candidate, repair: Repair) -> Repair:
@@ -292,7 +297,7 @@ def trimmed(assessor: Assessor, start: Candidate, repair: Repair) -> Repair:
             sources, fewer = list(repair.candidate.sources), [*new[:k], *old[i:j], *new[m:]]
             sources[file] = replace(source, text="\n".join(fewer))
             candidate = replace(repair.candidate, sources=tuple(sources))
-            if candidate.digest == start.digest or not is_deliverable(found := _whole_contract(assessor, candidate)):
+            if candidate.digest == start.digest or not is_deliverable(found := whole_contract(assessor, candidate)):
                 continue
             if (smaller := Repair.of(assessor, start, candidate, found)).rank() <= repair.rank():
                 repair, new = smaller, fewer

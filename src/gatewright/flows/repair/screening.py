@@ -8,18 +8,22 @@ from typing import NamedTuple, Protocol
 from gatewright.checks.compare.drive import pins
 from gatewright.checks.compare.witness import Witness
 from gatewright.checks.preprocess import load_design
+from gatewright.checks.rig import Outcome
 from gatewright.checks.sample import Unrecorded
 from gatewright.checks.sift import Exam, SetExam, Sift, exam_in, shares_in
+from gatewright.checks.trial import Bench
 from gatewright.checks.variants import GROUP, Variants, outcomes_of
 from gatewright.core.contract import Candidate
-from gatewright.core.evidence import Cause, Status
+from gatewright.core.evidence import Cause, Evidence, Status
 from gatewright.core.record import replace
 from gatewright.core.source import Code
 from gatewright.flows.assess import Assessor
+from gatewright.hdl.benches.reports import ENDINGS
 from gatewright.hdl.editing.catalogue import Rule
 from gatewright.hdl.editing.learn_logic import Column, bit_names, learned
 from gatewright.hdl.editing.splice import difference, splice, tidily
 from gatewright.hdl.enums import with_plain_enums
+from gatewright.hdl.lex import words
 from gatewright.hdl.rewrite import Edit
 from gatewright.hdl.unit import SourceError, Unit
 
@@ -27,8 +31,11 @@ from gatewright.hdl.unit import SourceError, Unit
 Share = float | None
 
 _COPIED_TEXT = 100_000  # characters in one program of copies
-_BATCH_SECONDS, _LEAST_PATIENCE = 5, 0.25
-_LATER_FAILURE = 0.95  # a testbench that fails later is a faint sign of progress
+_BATCH_SECONDS, _LEAST_PATIENCE = 10, 0.25
+_IDLE, _LEAST_IDLE = 3, 50  # times the simulated time up to the failure, and the least
+_LONGER, _LAST_ROUND = 6, 3  # how much longer each round of slow runs may take
+_RETRIED = 6  # slow runs at once
+_LATER_FAILURE = 0.55  # a testbench that fails later, however much, may still be as far from passing
 
 
 class Change(NamedTuple):
@@ -36,6 +43,7 @@ class Change(NamedTuple):
 
     file: int
     edit: Edit
+    is_blunt: bool = False
 
     def applied(self, candidate: Candidate, *, tidy: bool = True) -> Candidate:
         sources, text = list(candidate.sources), candidate.sources[self.file].text
@@ -105,50 +113,107 @@ class ReferenceSieve:
         return partial(learned, self._top, inputs, outputs)
 
 
+class _Slow(NamedTuple):
+    turn: int
+    round: int
+    candidate: Candidate
+    change: Change
+
+
 class TestbenchSieve:
     """Each run ends at the testbench's first failure.
 
-    Many edits leave a testbench waiting for ever. Until it is told to `wait_longer`, it puts a slow run in `slow`.
+    Many edits leave a testbench waiting for ever, but a right design too may run far longer than the failing one. So
+    a run that is slow, or comes to no check for long, is put aside for `sift_slow`.
     """
 
-    def __init__(self, assessor: Assessor, top: str, seconds: float) -> None:
-        self._assessor, self._top, self._seconds = assessor, top, seconds
-        self._patience = _LEAST_PATIENCE + 2 * seconds
-        self.slow: list[tuple[Candidate, Change]] = []
-        self._batch = min(2 * GROUP, max(4, int(_BATCH_SECONDS / max(seconds, 0.01))))
+    def __init__(self, assessor: Assessor, top: str, failure: Evidence) -> None:
+        self._assessor, self._top = assessor, top
+        self._seconds = _LEAST_PATIENCE if failure.cause is Cause.LIMIT else failure.seconds
+        self._prepared: dict[str, tuple[_Texts, Bench]] = {}
+        self._controls: dict[str, tuple[Outcome, float]] = {}
+        self.slow: list[_Slow] = []
+        self._sifted = 0
 
     def batch(self, candidate: Candidate) -> int:
-        return self._batch
-
-    def wait_longer(self) -> list[tuple[Candidate, Change]]:
-        """Gives the changes that are worth sifting again: a right design may run far longer than the failing one."""
-        self._patience = 10 + 10 * self._seconds
-        return list(self.slow)
+        return min(GROUP, max(4, int(_BATCH_SECONDS / max(self._control(candidate)[1], 0.01))))
 
     def sift(self, candidate: Candidate, changes: Sequence[Change]) -> Sequence[Share] | None:
-        texts = _Texts(self._assessor, candidate)
-        simulation = self._assessor.oracle.simulation(texts.code, self._top)
-        bench = simulation.bench(texts.code, "icarus")[0]
-        edits = [Edit(0, 0, ""), *map(texts.edit, changes)]
+        if self._control(candidate)[0].verdict.cause not in (Cause.MISMATCH, Cause.WATCHDOG, Cause.LIMIT):
+            return None
+        self._sifted += len(changes)
+        return self._shares(candidate, [_Slow(self._sifted, 0, candidate, each) for each in changes])
+
+    @property
+    def is_slow_due(self) -> bool:
+        """A run that takes many times as long must wait until as many times more edits have been tried."""
+        return any(each.turn <= self._sifted * _LONGER for each in self.slow)
+
+    def sift_slow(self) -> tuple[Candidate, Sequence[Change], Sequence[Share]]:
+        """Give some of them longer: those that were likeliest, and have had the least time."""
+        self.slow.sort(key=lambda each: each.turn)
+        first = self.slow[0]
+        alike = [each for each in self.slow if (each.round, each.candidate) == (first.round, first.candidate)]
+        chosen = alike[: max(1, _RETRIED // first.round**2)]
+        self.slow = [each for each in self.slow if each not in chosen]
+        return first.candidate, [each.change for each in chosen], self._shares(first.candidate, chosen)
+
+    def _shares(self, candidate: Candidate, entries: Sequence[_Slow]) -> list[Share]:
+        if not entries:
+            return []
+        (texts, bench), control = self._prepare(candidate), self._control(candidate)[0]
+        edits = [texts.edit(each.change) for each in entries]
         if bench.design != texts.code.text:  # names or assertions were rewritten, which moves what follows them
             edited = (replace(texts.code, text=splice(texts.code.text, [edit])) for edit in edits)
-            edits = [difference(bench.design, simulation.bench(code, "icarus")[0].design) for code in edited]
+            edits = [difference(bench.design, self._bench(code).design) for code in edited]
         order = sorted(range(len(edits)), key=edits.__getitem__)
-        checks = [Variants(bench, group, self._patience) for group in _groups([edits[at] for at in order], GROUP + 1)]
+        ends_itself = not words(bench.oracle).isdisjoint(
+            ENDINGS
+        )  # if it runs out of events instead, it would seem idle
+        limits = self._limits(control if ends_itself else None, entries[0].round)
+        checks = [Variants(bench, group, *limits) for group in _groups([edits[at] for at in order], GROUP)]
         ran = map(outcomes_of, checks, self._assessor.checker.many(checks))
         outcomes = dict(zip(order, (each for group in ran for each in group), strict=True))
-        control = outcomes[0]
-        if control.verdict.cause not in (Cause.MISMATCH, Cause.WATCHDOG, Cause.LIMIT):
-            return None
-        endless = (at for at in range(1, len(edits)) if outcomes[at].verdict.cause is Cause.LIMIT)
-        self.slow += [(candidate, changes[at - 1]) for at in endless]
-        shares: list[Share] = []
-        for outcome in (outcomes[at] for at in range(1, len(edits))):
-            later = outcome.verdict.cause is Cause.MISMATCH and (outcome.tick or 0) > (control.tick or 0)
-            passes = (outcome.verdict.otherwise or outcome.verdict).status is Status.PASS
-            gain = (control.tick or 0) / (outcome.tick or 1)
-            shares.append(0 if passes else _LATER_FAILURE + gain / 4 if later else None)
-        return shares
+        for at, each in enumerate(entries):
+            if outcomes[at].verdict.cause is Cause.LIMIT and each.round < _LAST_ROUND:
+                self.slow.append(each._replace(turn=each.turn * _LONGER, round=each.round + 1))
+        return [_share(control, outcomes[at]) for at in range(len(entries))]
+
+    def _limits(self, control: Outcome | None, round_: int) -> tuple[float, int]:
+        """The seconds for a run, and the simulated time for which it may be idle."""
+        most = 10 + 10 * self._seconds
+        if round_ == _LAST_ROUND:
+            return most, 0
+        failed = control.ending.time if control and control.ending else 0
+        idle = max(_IDLE * failed, _LEAST_IDLE) * _LONGER**round_ if failed else 0
+        return min(most, (_LEAST_PATIENCE + 2 * self._seconds) * _LONGER**round_), idle
+
+    def _control(self, candidate: Candidate) -> tuple[Outcome, float]:
+        """Its run with no edit, and the seconds for that."""
+        if candidate.digest not in self._controls:
+            check = Variants(self._prepare(candidate)[1], (Edit(0, 0, ""),), *self._limits(None, 0))
+            found = self._assessor.checker.one(check)
+            self._controls[candidate.digest] = outcomes_of(check, found)[0], found.seconds
+        return self._controls[candidate.digest]
+
+    def _prepare(self, candidate: Candidate) -> "tuple[_Texts, Bench]":
+        if candidate.digest not in self._prepared:
+            texts = _Texts(self._assessor, candidate)
+            self._prepared[candidate.digest] = texts, self._bench(texts.code)
+        return self._prepared[candidate.digest]
+
+    def _bench(self, code: Code) -> Bench:
+        return self._assessor.oracle.simulation(code, self._top).bench(code, "icarus")[0]
+
+
+def _share(control: Outcome, outcome: Outcome) -> Share:
+    """To fail later is progress only if more checks were passed, where they can be counted."""
+    if (outcome.verdict.otherwise or outcome.verdict).status is Status.PASS:
+        return 0
+    before, after = (each.checks if control.checks else each.tick or 0 for each in (control, outcome))
+    if outcome.verdict.cause is not Cause.MISMATCH or after <= before:
+        return None
+    return _LATER_FAILURE + (1 - _LATER_FAILURE) * before / after
 
 
 class NoSieve:
@@ -177,7 +242,8 @@ class _Texts:
         opening = source.text.rfind("\n", 0, start) + 1
         at = self._starts.get((source.name, source.text.count("\n", 0, start) + 1))
         plain = not any(mark in new for mark in ("`", "//", "/*", "\n"))
-        if at is not None and plain and self.code.text.startswith(source.text[opening : end + 1], at):
+        written = (source.text[opening:end] + source.text[end : end + 1].strip()).replace("\t", " ")
+        if at is not None and plain and self.code.text.startswith(written, at):
             return Edit(at + start - opening, at + end - opening, new)
         try:
             return difference(self.code.text, self._load(change.applied(self._candidate, tidy=False)).code.text)

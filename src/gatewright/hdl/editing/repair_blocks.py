@@ -3,6 +3,7 @@
 Unlike the rest of the catalogue, these may span lines and add some.
 """
 
+from collections import defaultdict
 from collections.abc import Iterator
 
 from pyslang.syntax import SyntaxKind
@@ -55,6 +56,23 @@ def branches(scope: Scope) -> Iterator[Proposal]:
     for node in scope.logic(SyntaxKind.CaseStatement):
         if "?" in scope.spelled(node):
             yield Proposal(Family.CONDITION, token_span(node.caseKeyword), "casez")
+
+
+def declared_widths(scope: Scope) -> Iterator[Proposal]:
+    """A signal is declared with another width than one that is copied into it."""
+    given = defaultdict[str, list[str]](list)
+    for node in scope.logic(*ASSIGNMENTS):
+        given[scope.spelled(node.left)].append(scope.signals.get(scope.spelled(node.right), ""))
+    for node in find(scope.module, SyntaxKind.Declarator):
+        name, owner = node.name.valueText, node.parent
+        kind = getattr(getattr(owner, "header", None), "dataType", None) or getattr(owner, "type", None)
+        if name not in scope.signals or kind is None or len(find(owner, SyntaxKind.Declarator)) > 1:
+            continue
+        ranges = [span(each) for each in getattr(kind, "dimensions", ())]
+        for shape in (each for each in given[name] if each.startswith("[") and " " not in each):
+            if shape != scope.signals[name] and len(ranges) < 2:
+                place, after = (ranges[0], shape) if ranges else (token_span(node.name), f"{shape} {name}")
+                yield Proposal(Family.WIDTH, place, after)
 
 
 def initial_values(scope: Scope) -> Iterator[Proposal]:
