@@ -210,6 +210,14 @@ def test_a_strengthened_testbench_is_saved_as_the_given_one_was(ask, write):
     assert Path(result.testbench).read_bytes().strip() == wanted.strip()
 
 
+def test_a_new_version_may_include_what_the_given_one_does(ask, write):
+    write("tb/checks.vh", f"`define CHECK_Y {Y}\n")
+    old, new = (f'`include "checks.vh"\n{bench("`CHECK_Y", more)}' for more in ("", Z))
+    result = ask({"bench_improver": [new]}, design="gates.sv", testbench=write("tb/old.sv", old), mutants=4)
+    assert Path(result.testbench).read_text().strip() == new.strip()
+    assert f"`define CHECK_Y {Y}" in prompt("bench_improver.0")
+
+
 def test_a_cocotb_translation_is_run_and_scored(ask):
     pytest.importorskip("cocotb")
     replies = {"bench_writer": [bench(Y, Z)], "cocotb_writer": [COCOTB.replace("a | b", "a"), COCOTB]}

@@ -1,11 +1,13 @@
 """The roles that write a full testbench: list the requirements, write, improve, settle a dispute, and translate."""
 
 from collections.abc import Sequence
+from pathlib import PurePath
 from typing import Literal
 
 from gatewright.agents.asking import Brief, ask, ask_json
 from gatewright.agents.test_writer import testbench_in
 from gatewright.core.record import Record
+from gatewright.core.source import Source
 from gatewright.hdl.reply import fenced_code
 from gatewright.models.exchange import Reply
 from gatewright.models.model import Model
@@ -43,7 +45,13 @@ def write_testbench(model: Model, brief: Brief, requirements: dict[str, str]) ->
 
 
 def improve_testbench(
-    model: Model, brief: Brief, requirements: dict[str, str], text: str, faults: Sequence[str], misses: Sequence[Miss]
+    model: Model,
+    brief: Brief,
+    requirements: dict[str, str],
+    text: str,
+    faults: Sequence[str],
+    misses: Sequence[Miss],
+    included: Sequence[Source],
 ) -> str | None:
     """`faults` are the testbench's own."""
     return ask(
@@ -55,6 +63,7 @@ def improve_testbench(
         testbench=text,
         faults=faults,
         misses=misses,
+        included={PurePath(each.name).name: each.text for each in included},
     )
 
 

@@ -87,6 +87,14 @@ def load_design(
     return _load(checker, contract, sources, reach).unit
 
 
+def included_in(unit: Unit, given: Sequence[Source]) -> list[Source]:
+    """The files that came into `unit` by `include, other than those `given` and a library's."""
+    names = dict.fromkeys(each.file for each in unit.origins)
+    known = {*(each.name for each in given), *unit.libraries}
+    found = (read_source(name, may_be_empty=True) for name in names if name not in known and Path(name).is_file())
+    return [each for each in found if all(each.path != other.path for other in given)]
+
+
 def oracle_reach(contract: Contract, sources: Sequence[Source]) -> Reach:
     inside = tuple(map(Path, contract.bounds)) or None
     return Reach(search_path(contract, sources), inside, trusted=_library_folders(contract))

@@ -8,7 +8,7 @@ from gatewright.agents.bench_writer import improve_testbench, list_requirements,
 from gatewright.checks.checker import Checker
 from gatewright.checks.compile import Compile
 from gatewright.checks.grade.waveform import WAVEFORM, Waveform
-from gatewright.checks.preprocess import load_design
+from gatewright.checks.preprocess import included_in, load_design, load_oracle
 from gatewright.core.contract import Candidate, Contract
 from gatewright.core.errors import BudgetError, InputError
 from gatewright.core.evidence import Status
@@ -51,7 +51,11 @@ class Author:
         """Raises InputError for a broken design or testbench, before any model is asked."""
         self.checker, self.run, self._contract = checker, checker.run, contract
         self.brief = _brief(checker, contract, design)
-        self.appraiser = Appraiser(checker, replace(contract, top=self.brief.top), design, mutants)
+        self._included = _included(checker, contract, design)
+        # A new version has no folder of its own, and includes what the given one does.
+        beside = (str(folder) for each in contract.testbench for folder in each.folders if self._included)
+        held_to = replace(contract, top=self.brief.top, include_dirs=(*contract.include_dirs, *beside))
+        self.appraiser = Appraiser(checker, held_to, design, mutants)
         self.requirements: dict[str, str] = {}
         self.disagreements: list[Disagreement] = []
         self.rejected: Attempt | None = None  # the last attempt, if it could not be used
@@ -129,7 +133,7 @@ class Author:
         assert parent
         parent = self.rejected or parent
         told = text_of(parent), (*parent.found.faults, *self._advice(parent)), parent.found.misses()
-        return _candidate(improve_testbench(model, self.brief, self.requirements, *told))
+        return _candidate(improve_testbench(model, self.brief, self.requirements, *told, self._included))
 
     def _advice(self, attempt: Attempt) -> list[str]:
         """The critic reads each version once."""
@@ -184,6 +188,11 @@ def _brief(checker: Checker, contract: Contract, design: Sequence[Source]) -> Br
     if (compiled := locate(checker.one(Compile(unit.code.text, top)), {DESIGN: unit})).status is Status.FAIL:
         raise BrokenDesignError(compiled.summary)
     return Brief(contract.spec.text, top, header_of(unit.code.text, top, top))
+
+
+def _included(checker: Checker, contract: Contract, design: Sequence[Source]) -> list[Source]:
+    given = contract.testbench
+    return included_in(load_oracle(checker, contract, given, design).unit, (*given, *design)) if given else []
 
 
 def _told(found: Appraisal) -> list[str]:
