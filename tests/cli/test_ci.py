@@ -137,6 +137,13 @@ def test_bash_completes_commands_options_and_files(line, expected):
     assert (done.stdout.splitlines(), done.stderr) == (expected, "")
 
 
+@pytest.mark.skipif(not shutil.which("fish"), reason="needs fish")
+def test_fish_completes_a_command_with_its_whole_description():
+    script = "gatewright completion fish | source; complete -C 'gatewright ch'"
+    done = subprocess.run(["fish", "-N", "-c", script], env=os.environ | WITH_PATH, capture_output=True, text=True)
+    assert done.stdout == f"check\t{COMMANDS['check']}\n"
+
+
 def test_completing_a_command_s_name_loads_no_command(cli):
     asked = {"_GATEWRIGHT_COMPLETE": "bash_complete", "COMP_WORDS": "gatewright ", "COMP_CWORD": "1"}
     done = cli(env=asked | {"PYTHONPROFILEIMPORTTIME": "1"})

@@ -14,7 +14,8 @@ def command(shell: str) -> None:
     """Print a script that completes commands, options and files. Save it, and have your shell source it."""
     completer = get_completion_class(shell)
     assert completer
-    click.echo(completer(click.get_current_context().find_root().command, {}, "gatewright", VARIABLE).source())
+    script = completer(click.get_current_context().find_root().command, {}, "gatewright", VARIABLE).source()
+    click.echo(script.replace('string split ","', 'string split -m 1 ","'))  # or fish ends a description at its comma
 
 
 def offer_paths(command: click.Command) -> None:
