@@ -38,7 +38,7 @@ def test_what_stands_between_modules_stays_when_a_helper_goes():
         ("y = a * `K + `K;", "y = a * 4 + 4;", ["it drops every use of `K"]),
         ("y = a * `K + `K;", "y = (a + 1) * `K;", []),
         ("if (a) y = 1;", "unique if (a) y = 1;", ["it adds 'unique if'"]),
-        ("assert (!(a && b));", "", ["it drops a check (assert)"]),
+        ("assert (!(a && b));", "", ["it drops a check (assert ! ( a && b ))"]),
         ('initial if (N < 2) $error("N");', "", ["it drops a check ($error)"]),
         ("reg r /* synthesis preserve */;", "reg r;", ["it drops the pragma synthesis preserve"]),
     ],

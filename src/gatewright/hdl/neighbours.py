@@ -3,7 +3,7 @@
 import operator
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator
-from itertools import islice, zip_longest
+from itertools import combinations, islice, zip_longest
 
 from pyslang import SVInt
 from pyslang.ast import EvalContext, ExpressionKind, ProceduralBlockKind, StatementKind, SymbolKind
@@ -11,15 +11,17 @@ from pyslang.parsing import TokenKind
 from pyslang.syntax import SyntaxKind
 
 from gatewright.core.contract import Parameters
-from gatewright.hdl.elaborate import Elaboration
+from gatewright.hdl.elaborate import Elaboration, members
 from gatewright.hdl.interface import interface_of
-from gatewright.hdl.lex import tokens
+from gatewright.hdl.lex import tokens, words
 from gatewright.hdl.scrutiny.hazards import can_float
 from gatewright.hdl.scrutiny.lint import source_warnings
 from gatewright.hdl.syntax import Node, find, specialise
 
 _ENOUGH = 8  # sets, though each parameter gets its first
 _MOST_COMPARED = 16  # further sets, for the values that the design itself names
+_MOST_FAR, _WORD, _GROWTH = 12, 32, 100  # sets; bits; times the bits of the usual design
+_LOOPS = (SyntaxKind.LoopGenerate, SyntaxKind.ForLoopStatement)
 _RELATIONS = {  # as each side sees them
     SyntaxKind.LessThanExpression: (operator.lt, operator.gt),
     SyntaxKind.LessThanEqualExpression: (operator.le, operator.ge),
@@ -55,6 +57,32 @@ class Neighbourhood:
         named = _in_turn([[{name: value} for value in values] for name, values in found])
         return [self._base | each for each in islice(filter(self._is_sound, named), _MOST_COMPARED)]
 
+    def far(self) -> Iterator[Parameters]:
+        """Sets that near ones say little about: flags together, a vector inverted, and a number past a word's width.
+
+        They are only known to elaborate, at a modest size. Whether one `works` is left to whoever finds it to matter.
+        """
+        loops = {word for each in find(self._design.syntax, *_LOOPS) for word in words(str(each.stopExpr))}
+        labels, flags, singles = _labels(self._design), [], []
+        for symbol in _open_parameters(self._design):
+            if (value := _number(symbol)) is None or symbol.name in labels or symbol.type.isEnum:
+                continue
+            if value in (0, 1):
+                flags += [(symbol.name, each) for each in _written(symbol, [1 - value])]
+            width, is_vector = symbol.type.bitWidth, symbol.type.isPackedArray and not symbol.type.isSigned
+            if is_vector and width > 1 and symbol.name not in loops:
+                singles += [{symbol.name: each} for each in _written(symbol, [value ^ (1 << width) - 1])]
+            elif 1 < value <= _WORD:
+                singles += [{symbol.name: each} for each in _written(symbol, [_WORD + 1])]
+        together = (dict(each) for count in range(2, len(flags) + 1) for each in combinations(flags, count))
+        tried = _in_turn([singles, list(islice(together, _MOST_FAR))])[:_MOST_FAR]
+        return (self._base | each for each in tried if self._is_modest(self._elaborate(self._text, each)))
+
+    def _is_modest(self, design: Elaboration) -> bool:
+        """A range that runs below zero is one whose size has overflowed."""
+        (bits, negative), (usual, meant) = _extent(design), _extent(self._design)
+        return bits <= _GROWTH * usual and negative <= meant and _faults(design, self._text) <= self._known
+
     def _is_sound(self, changes: Parameters) -> bool:
         faults = _faults(self._elaborate(self._text, changes), self._text)
         return faults <= self._known and self._works(self._base | changes)
@@ -85,13 +113,23 @@ def _open_parameters(design: Elaboration) -> list[Node]:
     return [each for each in top.body.parameters if not each.isLocalParam]
 
 
+def _labels(design: Elaboration) -> set[str]:
+    items = find(design.syntax, SyntaxKind.StandardCaseItem)
+    return {
+        each.getLastToken().valueText for item in items for each in item.expressions if hasattr(each, "getLastToken")
+    }
+
+
+def _extent(design: Elaboration) -> tuple[int, int]:
+    """The bits in all its signals, and how many of those have a negative bound."""
+    types = [each.type for at in design.instances for each in members(at.body, SymbolKind.Variable, SymbolKind.Net)]
+    return sum(each.bitstreamWidth for each in types), sum("-" in str(each) for each in types)
+
+
 def _other_values(design: Elaboration, text: str) -> Iterator[tuple[str, list[str]]]:
     symbols = _open_parameters(design)
     numbers = {each.name: number for each in symbols if (number := _number(each)) is not None}
-    items = find(design.syntax, SyntaxKind.StandardCaseItem)
-    labels = {
-        each.getLastToken().valueText for item in items for each in item.expressions if hasattr(each, "getLastToken")
-    }
+    labels = _labels(design)
     strings = list(dict.fromkeys(each.text for each in tokens(text) if each.kind is TokenKind.StringLiteral))
     for symbol in symbols:
         if symbol.kind == SymbolKind.TypeParameter:

@@ -49,6 +49,13 @@ module m(input clk, input rn, input d, output reg q);
 endmodule
 """
 SUM = "module m #(parameter W = 2) (input [W-1:0] a, output y);\n  assign y = ^a;\nendmodule\n"
+MASKED = "module m #(parameter [7:0] K = 7) (input [7:0] a, output [7:0] y);\n  assign y = a & K;\nendmodule\n"
+FLAGGED = (
+    "module m #(parameter A = 0, B = 0, C = 0) (input a, output y);\n  assign y = a ^ (A && B && !C);\nendmodule\n"
+)
+PACKAGED = "package p; parameter K = 1; endpackage\n" + GATE.replace("a & c", "p::K & c")
+CLOCKED = "module m(input clk, a, b, output reg q);\n  always @(posedge clk) q <= a & b;\nendmodule\n"
+ASSERTING = GATE.replace("endmodule", "  always @(posedge c) assert (a || b);\nendmodule")
 
 
 def changed(text, *pairs):
@@ -70,6 +77,12 @@ def changed(text, *pairs):
         (ENUMERATED, changed(ENUMERATED, "MODE == p::XOR ? a ^ b : ", ""), "MODE=p::XOR"),
         (changed(SUM, "^a", "W == 7 ? |a : ^a"), SUM, "(with W=7)"),
         (SUM, changed(SUM, "^a", "W <= 8 ? ^a : ^a[W-1:1]"), "(with W=9)"),
+        (SUM, changed(SUM, "^a", "^(32'(a))"), "(with W=33)"),
+        (MASKED, changed(MASKED, "& K", "& K[3:0]"), "(with K=8'd248)"),
+        (FLAGGED, changed(FLAGGED, " ^ (A && B && !C)", ""), "(with A=1, B=1)"),
+        (PACKAGED, changed(PACKAGED, "p::K & ", ""), "drops every use of K"),
+        (CLOCKED, changed(CLOCKED, "<=", "="), "so they race"),
+        (ASSERTING, changed(ASSERTING, "a || b", "1"), "drops a check (assert a || b)"),
         (GATE, changed(GATE, "a & b | a & c", "a ? b | c : 1'bx"), "is x but should be 0"),
         (
             GATE,
@@ -103,6 +116,44 @@ def test_a_rewrite_that_is_not_the_same_design_is_refused(offer, original, rewri
     result, (step,) = offer(original, rewrite, flatter=True)
     assert reason in step.summary
     assert (result.status, result.unproved, Path(result.design).read_text()) == ("pass", None, original)
+
+
+@pytest.mark.parametrize(
+    ("header", "defines", "reason"),
+    [
+        ("", ["W=2"], "with W=3"),
+        ("`ifdef BIG\n`define W 4\n`else\n`define W 2\n`endif", [], "with BIG toggled"),
+    ],
+)
+def test_a_rewrite_must_hold_for_other_values_of_a_macro(offer, write, header, defines, reason):
+    write("sizes.vh", header)
+    original = '`include "sizes.vh"\nmodule m(input [`W-1:0] a, output y);\n  assign y = ^a;\nendmodule\n'
+    result, (step,) = offer(original, changed(original, "^a", "^a[1:0]"), flatter=True, defines=defines)
+    assert (result.diff, reason in step.summary) == (None, True)
+
+
+def test_a_table_that_is_read_from_a_file_is_not_built_in(offer, write):
+    write("t.hex", "1\n0\n")
+    rom = 'module m(input a, output y);\n  reg t [0:1]; initial $readmemh("t.hex", t); assign y = t[a];\nendmodule\n'
+    result, (step,) = offer(rom, "module m(input a, output y); assign y = !a; endmodule", flatter=True)
+    assert (result.diff, step.summary.endswith("it drops a call of $readmemh")) == (None, True)
+
+
+ADD = "module add(input [3:0] a, b, output [3:0] y);\n  assign y = a + b;\nendmodule\n"
+STEP = "module step(input [3:0] a, output [3:0] y);\n  add u(a, 4'd1, y);\nendmodule\n"
+
+
+def test_a_module_that_another_design_uses_is_left_alone(offer):
+    other = "module other(input [3:0] a, b, output [3:0] y);\n  add u(a, b, y);\nendmodule\n"
+    result, _ = offer(ADD + STEP + other, changed(ADD, "a + b", "a + 1"), flatter=True, top="step")
+    assert (result.diff, "other designs use them: add." in Path("prompts/0").read_text()) == (None, True)
+
+
+def test_the_summary_names_a_change_that_fits_only_this_design_or_needs_a_newer_language(offer, write):
+    rewrite = changed(ADD, "a + b", "a + 1", "output", "output logic")
+    result, _ = offer([write("old.v", ADD + STEP)], rewrite, flatter=True)
+    assert result.summary.endswith("old.v now needs SystemVerilog; the change to add holds only for its use in step")
+    assert "use no SystemVerilog" in Path("prompts/0").read_text()
 
 
 def test_logic_beside_a_crossing_may_change(offer):

@@ -89,6 +89,8 @@ class Measure(Check, frozen=True):
 
     def _figures(self, library: Library, generic: Graph, mapped: Graph, operators: dict[str, int]) -> Evidence:
         cells = Counter(cell.type for cell in mapped.cells.values())
+        if "$_TBUF_" in cells:
+            raise Untimed("it has a tri-state driver; make the top a module below the pads")
         if foreign := sorted(cells.keys() - library.gates.keys()):
             raise Untimed(f"'{foreign[0].partition('$')[0] or foreign[0]}' is not a cell of the library")
         registers = _registers(generic, mapped, library)

@@ -1,40 +1,45 @@
 """Whether a rewrite may take the original's place. It is always held to the original, never to another rewrite."""
 
-from collections.abc import Iterable, Iterator
-from itertools import chain
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import chain, combinations, islice
 from typing import NamedTuple
 
 from gatewright.checks.compare.check import AGREEING, Compare
 from gatewright.checks.compare.defined import Defined
 from gatewright.checks.crossings import Clocking, Crossings, clocking_of
 from gatewright.checks.netlist import elaborate
-from gatewright.checks.preprocess import load_design
+from gatewright.checks.preprocess import included_in, load_design
 from gatewright.core.contract import Candidate, InputRules, Parameters
 from gatewright.core.errors import InfrastructureError, InputError
 from gatewright.core.evidence import Cause, Evidence, Limits, Status
 from gatewright.core.lazy import cached_property
 from gatewright.core.record import digest, replace
-from gatewright.core.source import Code
+from gatewright.core.source import Code, Source
 from gatewright.flows.assess import Assessor
 from gatewright.flows.optimize import structure
 from gatewright.flows.optimize.external import EQUIVALENT, EVALUATOR, run_evaluator
 from gatewright.hdl.editing.modules import beyond_logic, tested_macros
 from gatewright.hdl.interface import describe, interface
 from gatewright.hdl.neighbours import Neighbourhood, overrides
+from gatewright.hdl.syntax import packages_of
 from gatewright.hdl.unit import DESIGN, REFERENCE, SourceError, Unit, locate
 
 _GLANCE = 1.5  # seconds for each further proof, once one is out of reach and only a difference can matter
+_GLANCE_IN_ALL = 10  # seconds for each program in a far case
+_MOST_MACROS = 16  # far cases
 
 
 class _Case(NamedTuple):
     """One way to build the design."""
 
     parameters: Parameters
-    macro: str | None = None  # defined if the contract does not define it, and the other way round
+    macros: tuple[str, ...] = ()  # NAME=VALUE; or a NAME to define if the contract does not, and the other way round
     guessed: bool = False  # nobody said that the original is meant to work this way
+    far: bool = False  # it needs no proof, and only a difference counts
 
     def __str__(self) -> str:
-        return f"with {self.macro} toggled" if self.macro else f"with {describe(self.parameters)}"
+        changes = " and ".join(each if "=" in each else f"{each} toggled" for each in self.macros)
+        return f"with {changes or describe(self.parameters)}"
 
 
 class Gate:
@@ -55,12 +60,13 @@ class Gate:
             raise InputError(f"--module {target}: other modules name signals inside it, so it cannot be proved alone")
         self.rules = assessor.contract.inputs if target == top else InputRules()
 
-    def load(self, candidate: Candidate, macro: str | None = None) -> Unit:
+    def load(self, candidate: Candidate, macros: Sequence[str] = ()) -> Unit:
         """Raises SourceError."""
-        contract = self._assessor.contract
-        kept = tuple(each for each in contract.defines if each.partition("=")[0] != macro)
-        defines = (*kept, macro) if macro and kept == contract.defines else kept
-        contract = replace(contract, defines=defines)
+        given, changed = (
+            {each.partition("=")[0]: each for each in side} for side in (self._assessor.contract.defines, macros)
+        )
+        kept = (each for name, each in given.items() if name not in changed)
+        contract = replace(self._assessor.contract, defines=(*kept, *(each for each in macros if each not in given)))
         return load_design(self._checker, contract, candidate.sources, self._assessor.oracle.private)
 
     @cached_property
@@ -68,6 +74,23 @@ class Gate:
         """The sets in use first."""
         guesses = [{}, *self._near.nearest(), *self._near.named_in(self.unit.code.text)]
         return self._with_guesses(map(_Case, self._used), guesses)
+
+    @cached_property
+    def far_cases(self) -> list[_Case]:
+        """Far values of the parameters; macros that any file tests, also in pairs; and other numbers for a -D."""
+        files = (*self._original.sources, *self._included)
+        tested = list(dict.fromkeys(macro for each in files for macro in tested_macros(each.text)))
+        given = (each.partition("=") for each in self._assessor.contract.defines)
+        moved = [(f"{name}={int(value) + 1}",) for name, _, value in given if value.isdecimal() and name not in tested]
+        changes = islice(chain(moved, combinations(tested, 1), combinations(tested, 2)), _MOST_MACROS)
+        return [
+            *(_Case(each, guessed=True, far=True) for each in self._near.far()),
+            *(_Case(self._used[0], each, guessed=True, far=True) for each in changes),
+        ]
+
+    @cached_property
+    def _included(self) -> list[Source]:
+        return included_in(self.unit, self._original.sources)
 
     @cached_property
     def _near(self) -> Neighbourhood:
@@ -90,12 +113,17 @@ class Gate:
         pairs = zip(self._original.sources, candidate.sources, strict=True)
         outside = structure.other_changes(self.unit.code.text, design.text, self.target)
         added = (each for old, new in pairs for each in beyond_logic(old.text, new.text))
-        if said := next(chain(added, outside if self.target != self._top else ()), None):
+        shared = "\n".join([packages_of(self.unit.code.text), *(each.text for each in self._included)])
+        dropped = structure.dropped_constants(self._original.sources, candidate.sources, shared)
+        if said := next(chain(added, dropped, outside if self.target != self._top else ()), None):
             return Evidence("structure", Status.FAIL, said, Cause.TAMPERING)
         for case in self.cases:
             old, new = (interface(code.text, self.target, case.parameters) for code in (self.unit.code, design))
             if old and (said := next(structure.interface_changes(old, new), None)):
                 return Evidence("structure", Status.FAIL, f"{case}, {said}", Cause.INTERFACE)
+        sides = (elaborate(code.text, self.target, self._used[0]) for code in (self.unit.code, design))
+        if said := next(structure.new_races(*sides), None):
+            return Evidence("structure", Status.FAIL, said, Cause.MISMATCH)
         views = [(self._top, each) for each in self.top_sets] + [(self.target, each.parameters) for each in self.cases]
         for module, parameters in views:
             before, after = (self._clocking(code, module, parameters) for code in (self.unit.code, design))
@@ -112,7 +140,7 @@ class Gate:
         changed = (old.text for old, new in zip(self._original.sources, candidate.sources, strict=True) if old != new)
         macros = dict.fromkeys(macro for text in changed for macro in tested_macros(text))
         cases = self._with_guesses(self.cases, self._near.named_in(self.load(candidate).code.text))
-        cases += (_Case(self._used[0], macro, guessed=True) for macro in macros)
+        cases += (_Case(self._used[0], (macro,), guessed=True) for macro in macros)
         limits, proved, doubt = self._checker.run.settings.limits, list[tuple[_Case, Evidence]](), None
         for case in cases:
             for found in self._compare(candidate, case, limits):
@@ -122,11 +150,22 @@ class Gate:
                     proved.append((case, found))
                 else:
                     doubt, limits = doubt or found, replace(limits, proof=min(limits.proof, _GLANCE))
+        if difference := self._far_difference(candidate, limits):
+            return difference
         if doubt:
             return doubt
         (_, first), others = proved[0], list(dict.fromkeys(str(case) for case, _ in proved))[1:]
         engine = EVALUATOR if any(found.engine == EVALUATOR for _, found in proved) else first.engine
         return replace(first, summary=first.summary + f"; also {', '.join(others)}" * bool(others), engine=engine)
+
+    def _far_difference(self, candidate: Candidate, limits: Limits) -> Evidence | None:
+        """A rewrite that does not compile there will say so to whoever tries. One that differs would not."""
+        limits = replace(limits, proof=min(limits.proof, _GLANCE), seconds=min(limits.seconds, _GLANCE_IN_ALL))
+        for case in self.far_cases:
+            for found in self._compare(candidate, case, limits):
+                if found.status is Status.FAIL and found.cause is not Cause.COMPILE and self._works(case.parameters):
+                    return found
+        return None
 
     def may_differ(self, candidate: Candidate) -> bool:
         """Whether tests may stand in for the proof: not for a crossing, nor if the first case is proved."""
@@ -138,13 +177,13 @@ class Gate:
     def _compare(self, candidate: Candidate, case: _Case, limits: Limits) -> Iterator[Evidence]:
         """Nothing, if the original itself cannot be built in a way that was only guessed."""
         try:
-            old = self.load(self._original, case.macro) if case.macro else self.unit
-            if case.macro and self._has_new_errors(old.code.text, case.parameters):
+            old = self.load(self._original, case.macros) if case.macros else self.unit
+            if case.macros and self._has_new_errors(old.code.text, case.parameters):
                 return
         except SourceError:
             return
         try:
-            new = self.load(candidate, case.macro)
+            new = self.load(candidate, case.macros)
         except SourceError as error:
             yield Evidence("compare", Status.FAIL, f"{case}, it does not compile: {error}", Cause.COMPILE)
             return
@@ -165,9 +204,9 @@ class Gate:
                 return
             elif found.status is Status.ERROR:
                 raise InputError(found.summary.replace("the reference", "the design"))
-            elif found.status is not Status.FAIL and self._checker.run.settings.evaluator:
+            elif found.status is not Status.FAIL and self._checker.run.settings.evaluator and not case.far:
                 found = self._with_second_opinion(found, check)
-            yield replace(found, summary=f"{case}, {found.summary}") if case.macro else found
+            yield replace(found, summary=f"{case}, {found.summary}") if case.macros else found
 
     def _with_second_opinion(self, found: Evidence, check: Compare) -> Evidence:
         """The user's equivalence tool may stand in for a proof that ran out of time, and it may overrule ours."""

@@ -21,7 +21,7 @@ from gatewright.flows.optimize.evaluators import Terms
 from gatewright.flows.optimize.trial import Scope, Trial, Trials
 from gatewright.flows.search import Outcome, Quest, Schedule, Strategy, Version, search
 from gatewright.flows.step import Step
-from gatewright.hdl.editing.modules import modules_in, used_by, with_modules
+from gatewright.hdl.editing.modules import is_plain_verilog, modules_in, used_by, with_modules
 from gatewright.hdl.interface import describe
 from gatewright.models.model import Model
 
@@ -51,7 +51,8 @@ class Optimiser:
             raise InputError(f"--module {scope.module}: the design's files declare {', '.join(self._modules)}")
         self.trials = trials = Trials(checker, contract, original, terms, scope)
         self.start = Version("0", original, trials.start, self._score(trials.start))
-        self._open = {scope.module} if scope.module else used_by(self._modules, trials.top)
+        self._shared = set[str]() if scope.module else _shared(self._modules, trials.top)
+        self._open = {scope.module} if scope.module else used_by(self._modules, trials.top) - self._shared
         self._taken = {*self._modules, *modules_in(trials.gate.unit.code.text)}  # also by libraries and headers
         self._tried: Sequence[Attempt] = ()
 
@@ -140,7 +141,9 @@ class Optimiser:
             quoted=lambda line: " ".join(lines[line - 1].split())[:100],
             other_behaviour=bool(self._scope.held_out and contract.spec),
             rules=json.encode(gate.rules).decode() if replace(gate.rules, clocks=()) != InputRules() else None,
-            sets=[describe(case.parameters) for case in gate.cases[1:]],
+            sets=[describe(case.parameters) for case in (*gate.cases[1:], *gate.far_cases) if not case.macros],
+            shared=sorted(self._shared),
+            plain_verilog=all(is_plain_verilog(each) for each in self.start.candidate.sources),
             crossings=gate.clocking.crossings if gate.clocking else (),
             input_figures=self.trials.before,
             attempts=[self._line(each) for each in self._tried[-_LISTED_ATTEMPTS:]],
@@ -161,7 +164,7 @@ class Optimiser:
         """Whole files show packages and macros too."""
         if sum(len(source.text) for source in candidate.sources) <= _WHOLE_FILES:
             return [source.text for source in candidate.sources]
-        return [text for name, text in _modules_of(candidate).items() if self._is_open(name)]
+        return [text for name, text in _modules_of(candidate).items() if self._is_open(name) or name in self._shared]
 
     def _changed(self, candidate: Candidate, base: Candidate) -> str:
         old = _modules_of(base)
@@ -170,6 +173,12 @@ class Optimiser:
 
 def _modules_of(candidate: Candidate) -> dict[str, str]:
     return {name: text for source in candidate.sources for name, text in modules_in(source.text).items()}
+
+
+def _shared(modules: dict[str, str], top: str) -> set[str]:
+    """Those below `top` that the user's other modules use too, in ways that no proof of `top` covers."""
+    below = used_by(modules, top)
+    return below & used_by({name: text for name, text in modules.items() if name != top}, *modules.keys() - below)
 
 
 def _short(place: tuple[str, int]) -> tuple[str, int]:

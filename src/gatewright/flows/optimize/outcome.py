@@ -1,6 +1,6 @@
 """What a search for a better version ends with: the figures, the Pareto front and the files."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
 from gatewright.checks.measure.check import profile_of
 from gatewright.checks.measure.timing import Place
@@ -17,7 +17,7 @@ from gatewright.flows.optimize.goal import Goal, pareto_front
 from gatewright.flows.optimize.job import Attempt, Optimiser
 from gatewright.flows.optimize.trial import Trial
 from gatewright.flows.search import Outcome
-from gatewright.hdl.editing.modules import modules_in
+from gatewright.hdl.editing.modules import is_plain_verilog, modules_in
 from gatewright.hdl.unit import Unit
 from gatewright.models.exchange import Usage
 
@@ -130,12 +130,25 @@ def _summary(
         said = [
             f"{cost} {'falls' if result.gain >= 0 else 'rises'} by {abs(result.gain):.1%}, and the new design {how}"
         ]
+    said += _caveats(optimiser, best)
     if offer:
         said.append(f"a version with a gain of {1 - optimiser.cost(offer.found):.1%} is offered as unproved")
     if result.recipe:
         gain = f"another synthesis recipe gains {1 - result.recipe.cost:.1%}"
         said.append(gain if result.recipe.file else "no other synthesis recipe is better")
     return "; ".join([*said, *[f"stopped because {outcome.stopped}"] * bool(outcome.stopped)])
+
+
+def _caveats(optimiser: Optimiser, best: Attempt) -> Iterator[str]:
+    """What to know before putting the new files in place of the old."""
+    top, below = optimiser.trials.gate.target, list[str]()
+    for old, new in zip(optimiser.start.candidate.sources, best.candidate.sources, strict=True):
+        before, after = modules_in(old.text), modules_in(new.text)
+        below += (name for name, text in before.items() if name != top and after.get(name) != text)
+        if is_plain_verilog(old) and not is_plain_verilog(new):
+            yield f"{old.name} now needs SystemVerilog"
+    if below:
+        yield f"the change to {', '.join(below)} holds only for its use in {top}"
 
 
 def _point(optimiser: Optimiser, version: Attempt) -> Point:

@@ -1,6 +1,6 @@
 """What a rewrite must keep although no comparison of outputs would miss it."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 from pyslang.ast import ExpressionKind
 
@@ -8,12 +8,13 @@ from gatewright.checks.crossings import Clocking
 from gatewright.checks.netlist import specialised
 from gatewright.core.contract import Parameters
 from gatewright.core.record import replace
-from gatewright.core.source import Code
+from gatewright.core.source import Code, Source
 from gatewright.core.templates import render
-from gatewright.hdl.editing.modules import modules_in
+from gatewright.hdl.editing.modules import constants_in, modules_in
 from gatewright.hdl.elaborate import Elaboration
 from gatewright.hdl.interface import Interface, differences, interface
-from gatewright.hdl.lex import tokens
+from gatewright.hdl.lex import tokens, words
+from gatewright.hdl.scrutiny.races import races
 from gatewright.hdl.syntax import Node, find
 
 WATCHED = "gatewright_watched"
@@ -57,6 +58,21 @@ def other_changes(old: str, new: str, module: str) -> Iterator[str]:
     )
     changed = (name for name in before if name != module and after.get(name, before[name]) != before[name])
     yield from (f"it also changes the module '{name}'" for name in changed)
+
+
+def dropped_constants(old: Sequence[Source], new: Sequence[Source], shared: str) -> Iterator[str]:
+    """`shared` is the text of the packages and headers, whose values may change while the design does not."""
+    before, after = (
+        {word for source in side for each in modules_in(source.text).values() for word in words(each)}
+        for side in (old, new)
+    )
+    yield from (f"it drops every use of {name}" for name in sorted(constants_in(shared) & before - after))
+
+
+def new_races(old: Elaboration, new: Elaboration) -> Iterator[str]:
+    """A proof sees none with the logic that will read the outputs."""
+    before, after = ({each.message for each in races(side, with_outputs=True)} for side in (old, new))
+    yield from sorted(after - before) if len(after) > len(before) else ()
 
 
 def is_reached_into(design: Elaboration, module: str) -> bool:

@@ -6,19 +6,21 @@ It goes by tokens, since the files are not preprocessed.
 import re
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
-from itertools import pairwise
+from itertools import pairwise, takewhile
 
 from pyslang.parsing import TokenKind
 
 from gatewright.core.record import replace
 from gatewright.core.source import Source
 from gatewright.hdl.editing.splice import splice
-from gatewright.hdl.lex import tokens, words
+from gatewright.hdl.lex import argument_ends, tokens, words
 from gatewright.hdl.rewrite import Edit
 
 _TESTS = ("`ifdef", "`ifndef", "`elsif")
 _LASTING = ("`define", "`undef", "`include", "`pragma", "`line", "`timescale", "`default_nettype")  # past `endmodule`
-_CHECKS = ("assert", "assume", "cover", "$error", "$fatal", "$finish", "$stop")
+_ASSERTIONS = ("assert", "assume", "cover")
+_CHECKS = (*_ASSERTIONS, "$error", "$fatal", "$finish", "$stop", "$warning", "$info", "$display", "$write")
+_SYSTEM_VERILOG = frozenset("logic bit int always_comb always_ff typedef enum unique '0 '1 ++ +=".split())  # noqa: SIM905
 _HINTS = ("unique", "unique0", "priority")
 _LINE = re.compile(r"(?:.*\\\r?\n)*.*")  # with its continuations
 _PURE = frozenset(
@@ -64,11 +66,26 @@ def tested_macros(text: str) -> list[str]:
     return list(dict.fromkeys(macro.text for test, macro in pairwise(tokens(text)) if test.text in _TESTS))
 
 
+def is_plain_verilog(source: Source) -> bool:
+    """Whether tools that go by its name can read it with SystemVerilog off, as far as its words show."""
+    return source.name.endswith(".v") and _SYSTEM_VERILOG.isdisjoint(words(source.text))
+
+
+def constants_in(text: str) -> set[str]:
+    """The names of its parameters."""
+    found, declaring = set(), False
+    for token, then in pairwise(tokens(text)):
+        declaring = token.text in ("parameter", "localparam") or (declaring and token.text != ";")
+        if declaring and then.text == "=":
+            found.add(token.name)
+    return found
+
+
 def beyond_logic(old: str, new: str) -> Iterator[str]:
     """What a rewrite says to other tools, or no longer says, that no proof of its logic would cover."""
     for find in (_tests, _directives, _calls, _attributes, _pragmas, _promises):
         yield from (f"it adds {each}" for each in find(new) - find(old))
-    for find in (_directives, _checks, _attributes, _pragmas, _outside_macros):
+    for find in (_directives, _checks, _loads, _attributes, _pragmas, _outside_macros):
         yield from (f"it drops {each}" for each in find(old) - find(new) if not each.endswith("_case"))
 
 
@@ -126,7 +143,19 @@ def _promises(text: str) -> Counter[str]:
 
 
 def _checks(text: str) -> Counter[str]:
-    return Counter(f"a check ({each.text})" for each in tokens(text) if each.text in _CHECKS)
+    """An assertion counts with its condition, since a weaker one would pass every proof."""
+    every, found = tokens(text), Counter[str]()
+    for at in (at for at, each in enumerate(every) if each.text in _CHECKS):
+        call = at + any(each.text in ("property", "final") for each in every[at + 1 : at + 2])
+        ends = argument_ends(every, call) if every[at].text in _ASSERTIONS else []
+        condition = takewhile(ends[-1].__ne__, every[call + 2 :]) if ends else ()
+        found[f"a check ({' '.join(each.text for each in (every[at], *condition))})"] += 1
+    return found
+
+
+def _loads(text: str) -> Counter[str]:
+    """The file may hold other data tomorrow."""
+    return Counter(f"a call of {each.text}" for each in tokens(text) if each.text.startswith("$readmem"))
 
 
 def _calls(text: str) -> Counter[str]:

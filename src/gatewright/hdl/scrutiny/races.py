@@ -23,7 +23,8 @@ _ONCE = (ProceduralBlockKind.Initial, ProceduralBlockKind.Final)
 _LOOPS = (StatementKind.ForLoop, StatementKind.ForeachLoop, StatementKind.WhileLoop, StatementKind.RepeatLoop)
 
 
-def races(design: Elaboration) -> list[Diagnostic]:
+def races(design: Elaboration, *, with_outputs: bool = False) -> list[Diagnostic]:
+    """`with_outputs` takes it that a process outside reads each port at the same edge."""
     blocks = [each for instance in design.instances for each in members(instance.body, SymbolKind.ProceduralBlock)]
     clocked = [block for block in blocks if _is_clocked(block)]
     early = [(block, each) for block in clocked for each in _assignments(block.body) if not each.isNonBlocking]
@@ -31,13 +32,16 @@ def races(design: Elaboration) -> list[Diagnostic]:
         return []
     feeds = _feeds(design, [block for block in blocks if block not in clocked])
     readers = {block: set(reads(block.body)) - _counters(block) for block in clocked}
+    if with_outputs:
+        ports = (port for top in design.root.topInstances for port in top.body.portList)
+        readers[None] = {port.internalSymbol for port in ports if port.kind == SymbolKind.Port}
     found = {}
     for block, assignment in early:
         for variable in targets(assignment.left):
             reached = [variable]
             for signal in reached:  # grows as it goes
                 reached += feeds[signal].difference(reached)
-            others = (readers[other] for other in clocked if other != block)
+            others = (read for other, read in readers.items() if other is not block)
             if variable not in _counters(block) and any(not read.isdisjoint(reached) for read in others):
                 text = f"'{variable.name}' is assigned with = at a clock edge and read by another process, so they race"
                 found[variable] = Diagnostic("warning", text, *design.place(assignment.sourceRange.start), "race")
