@@ -182,6 +182,7 @@ def test_nothing_outside_the_folder_is_read(agent, arguments):
         ("check", {"files": ["--top.sv"], "testbench": ["tb.sv"]}, "--top.sv: No such file"),
         ("check", {}, "or a file list, in `files`"),
         ("check", {"files": ["good.sv"]}, "give `testbench` or `reference`"),
+        ("pick", {"candidates": [], "spec": "spec.md"}, "length >= 1"),
         ("equiv", {}, "a reference: `files` and `reference`"),
         ("grade", {}, "its testbench: `files` and `testbench`"),
     ],

@@ -122,4 +122,5 @@ class Ledger:
                 yield self._db
         except sqlite3.Error as error:
             advice = "; what it holds is safe, and `gatewright runs prune` frees space" * ("full" in str(error))
+            advice += "; set GATEWRIGHT_HOME to another folder" * ("readonly" in str(error))
             raise InfrastructureError(f"{self._path}: {error}{advice}") from None

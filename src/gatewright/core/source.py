@@ -72,6 +72,7 @@ def read_source(path: StrPath, *, may_be_empty: bool = False) -> Source:
 def source_of(path: StrPath, content: bytes, *, may_be_empty: bool = False, encoding: str | None = None) -> Source:
     """For a caller that needs the bytes too, since a pipe can be read only once."""
     text = re.sub(r"\r\n?", "\n", content.decode(encoding or detect_encoding(content), errors="replace"))
+    text = text.replace("\n\ufeff", "\n").removesuffix("\x1a")  # as `cat` and DOS's `copy` leave joined files
     if re.search(r"[\0-\x06]", text):
         raise InputError(f"{path}: the file is binary; save it as UTF-8 text")
     if not may_be_empty and not text.strip():
@@ -79,9 +80,13 @@ def source_of(path: StrPath, content: bytes, *, may_be_empty: bool = False, enco
     return Source(os.fspath(path), text, os.path.realpath(path))
 
 
-def read_sources(paths: Paths) -> tuple[Source, ...]:
-    """Read each file once, in the order given."""
-    return tuple({source.path: source for source in map(read_source, as_paths(paths))}.values())
+def read_sources(paths: Paths, *, placeholders: bool = False) -> tuple[Source, ...]:
+    """Read each file once, in the order given. With `placeholders`, an empty one among others is left out."""
+    found = {each.path: each for each in (read_source(path, may_be_empty=placeholders) for path in as_paths(paths))}
+    filled = tuple(each for each in found.values() if each.text.strip())
+    if found and not filled:
+        raise InputError(f"{next(iter(found.values())).name}: the file is empty")
+    return filled
 
 
 def _within_limit(path: StrPath, content: bytes) -> bytes:

@@ -83,6 +83,8 @@ def build(
     parts = Parts(as_texts(force), as_texts(without))
     contract, codebase = read_codebase(contract, existing, style, old, settings)
     aim = read_aim(settings, held_out)
+    if not aim and (idle := next((name for name in ("liberty", "fpga", "evaluator") if arguments.get(name)), None)):
+        log.warning("--%s has no effect without --goal", idle)
     require_model(settings)
     by_c_model = strategies != STRATEGIES and "c_model" in strategies
     if old and (aim or by_c_model or set(parts.force) & set(planning.PARTS)):

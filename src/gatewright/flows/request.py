@@ -109,7 +109,7 @@ def read_request(
     # A file list often names the testbench too.
     testbench = {source.path for source in contract.testbench}
     files = [file for file in (*listed.files, *kept.get("files", ())) if os.path.realpath(file) not in testbench]
-    return Request(settings, contract, read_sources([*(named or ()), *files]))
+    return Request(settings, contract, read_sources([*(named or ()), *files], placeholders=True))
 
 
 def _from_project(

@@ -73,8 +73,8 @@ class Pick(Call, frozen=True, kw_only=True):
     """With no trusted testbench, choose among designs and ask where they differ. `pass` means chosen, not right."""
 
     answer = answers.Picked
-    candidates: Texts
-    spec: Annotated[str, Meta(description="a file")]
+    candidates: Annotated[Texts, Meta(min_length=1)]
+    spec: Annotated[str, Meta(description="a file", min_length=1)]
     evidence_testbench: Annotated[Texts, Meta(description="tests that may be wrong")] = ()
     answers: Annotated[str, Meta(description="a questions_file, filled in")] = ""
 

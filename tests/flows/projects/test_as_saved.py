@@ -148,3 +148,16 @@ def test_a_name_that_is_not_utf_8_is_refused(write, where):
     odd = {"files": write(f"{name}.v", text), "out": name, "defines": [f"A={name}"]}
     with pytest.raises(InputError, match=r"gr\\xf6sse.*must be UTF-8"):
         gatewright.check(**{"files": write("m.v", text), "reference": write("r.v", text), where: odd[where]})
+
+
+def test_joined_files_and_empty_placeholders_are_read(write):
+    write("inc/y.vh", "`define Y 1")
+    joined = write("m.v", '\ufeff`include "inc/y.vh"\r\n\ufeffmodule m(output y); assign y = `Y; endmodule\r\n\x1a')
+    testbench = write("tb.v", "module tb; wire y; m m(y); initial #1 if (y !== 1) $error; endmodule")
+    assert gatewright.check([write("todo.v", ""), joined], testbench=testbench).status == "pass"
+
+
+def test_a_folder_of_existing_modules_leaves_out_hidden_files(write):
+    write("rtl/m.v", "module m; endmodule"), write("rtl/._m.v", b"\0\5\26\7")
+    _, codebase = read_codebase(Contract(), "rtl", None, None, load_settings({}))
+    assert [each.name for each in codebase.existing] == ["rtl/m.v"]

@@ -38,7 +38,7 @@ def read_codebase(
         if source and len(source.text) > most:
             raise InputError(f"{option} {source.name}: every prompt carries it, so it may have {most:,} characters")
     # `rtl/*.sv` also names the design that is to change, and may name the oracles.
-    files = read_sources(file for path in as_paths(existing) for file in _files_in(path))
+    files = read_sources((file for path in as_paths(existing) for file in _files_in(path)), placeholders=True)
     files = tuple(each for each in files if each.path not in (*oracles, start and start.path))
     first = tuple(each for each in files if must_come_first(each))
     paths = (*(each.name for each in files if each not in first), *contract.libraries.paths)
@@ -54,7 +54,8 @@ def must_come_first(source: Source) -> bool:
 def _files_in(path: Path) -> list[Path]:
     if not path.is_dir():
         return [path]
-    if found := sorted(file for file in path.iterdir() if file.suffix in (".v", ".sv")):
+    visible = path.glob("[!.]*")  # not an editor's lock, or what macOS leaves on a shared disk
+    if found := sorted(file for file in visible if file.suffix in (".v", ".sv")):
         return found
     raise InputError(f"--with {path}: the folder has no .v or .sv file")
 
