@@ -218,6 +218,12 @@ def test_a_new_version_may_include_what_the_given_one_does(ask, write):
     assert f"`define CHECK_Y {Y}" in prompt("bench_improver.0")
 
 
+def test_a_copy_of_the_design_in_the_reply_does_not_hide_the_real_one_s_bug(ask, write):
+    faulty = write("faulty.sv", DESIGN.replace("a | b", "a ^ b"))
+    result = ask({"bench_writer": [DESIGN + bench(Y, Z)], "arbiter": [ruling("design")]}, design=faulty, rounds=1)
+    assert result.summary.startswith("possible design bug") and f"{result.testbench}:" in result.summary
+
+
 def test_a_cocotb_translation_is_run_and_scored(ask):
     pytest.importorskip("cocotb")
     replies = {"bench_writer": [bench(Y, Z)], "cocotb_writer": [COCOTB.replace("a | b", "a"), COCOTB]}

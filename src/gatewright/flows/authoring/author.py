@@ -23,6 +23,7 @@ from gatewright.flows.search import Outcome, Quest, Schedule, Strategy, Version,
 from gatewright.flows.staged.critique import Critique, critique
 from gatewright.flows.staged.triage import Decision, triage
 from gatewright.flows.step import Step, recording
+from gatewright.hdl.editing.modules import modules_in
 from gatewright.hdl.header import header_of
 from gatewright.hdl.interface import top_of
 from gatewright.hdl.unit import DESIGN, SourceError, locate
@@ -127,13 +128,20 @@ class Author:
         return found.status is Status.PASS, len(found.killed), len(found.checked)
 
     def _write(self, model: Model, parent: Attempt | None, plan: str | None) -> Candidate | None:
-        return _candidate(write_testbench(model, self.brief, self.requirements))
+        return self._candidate(write_testbench(model, self.brief, self.requirements))
 
     def _improve(self, model: Model, parent: Attempt | None, plan: str | None) -> Candidate | None:
         assert parent
         parent = self.rejected or parent
         told = text_of(parent), (*parent.found.faults, *self._advice(parent)), parent.found.misses()
-        return _candidate(improve_testbench(model, self.brief, self.requirements, *told, self._included))
+        return self._candidate(improve_testbench(model, self.brief, self.requirements, *told, self._included))
+
+    def _candidate(self, text: str | None) -> Candidate | None:
+        """A model may hand in its own idea of the design as well, which would take the real one's place."""
+        if text is None:
+            return None
+        modules, top = modules_in(text), self.brief.top
+        return Candidate((Source(_FILE, text.replace(modules[top], "") if top in modules else text),))
 
     def _advice(self, attempt: Attempt) -> list[str]:
         """The critic reads each version once."""
@@ -164,9 +172,10 @@ class Author:
         recorded = self.checker.one(Waveform(found.grader.bench)).artifacts.get(WAVEFORM)
         name, possible_bug = f"disagreement-{attempt.position}", ruling is None or ruling.wrong == "design"
         files = self.run.deliver(f"{name}.sv", text_of(attempt)), recorded and self.run.deliver(f"{name}.vcd", recorded)
-        said = found.summary.removeprefix("the testbench fails the clean design: ")
+        told = (found.summary.removeprefix("the testbench fails the clean design: "), *found.faults[1:])
+        said, *output = (line.replace(_FILE, files[0]) for line in told)
         reason = ruling.reason if ruling else None
-        self.disagreements.append(Disagreement(attempt.position, said, found.faults[1:], *files, possible_bug, reason))
+        self.disagreements.append(Disagreement(attempt.position, said, tuple(output), *files, possible_bug, reason))
         if ruling and not possible_bug:
             faults = (*found.faults, f"a review of this failure found the testbench at fault: {ruling.reason}")
             self.rejected = Version(attempt.position, attempt.candidate, replace(found, faults=faults), attempt.score)
@@ -202,10 +211,6 @@ def _told(found: Appraisal) -> list[str]:
 def _finished(found: Appraisal) -> str | None:
     done = found.status is Status.PASS and not (found.faults or found.misses())
     return "nothing is left to improve" if done else None
-
-
-def _candidate(text: str | None) -> Candidate | None:
-    return None if text is None else Candidate((Source(_FILE, text),))
 
 
 def text_of(attempt: Attempt) -> str:
