@@ -19,9 +19,12 @@ _PYTEST = "import random, sys, pytest; random.seed(int(sys.argv[1])); sys.exit(p
 _MOUNT = re.compile(r"(?<![\w./}-])/(?=(?:code|src|rundir)\b)")
 
 
-class Tests(NamedTuple):
-    passed: int
-    failed: list[str]
+class Case(NamedTuple):
+    name: str
+    outcome: str  # passed, failure, error or skipped
+    exception: str = ""
+    message: str = ""
+    traceback: str = ""
 
 
 @cache
@@ -61,12 +64,22 @@ def run_tests(folder: Path, runners: Sequence[str], env: Mapping[str, str], seed
     )
 
 
-def results(folder: Path) -> Tests:
+def results(file: Path) -> list[Case]:
+    """Empty if the file is missing or was cut short."""
     from xml.etree import ElementTree
 
-    cases = [case for file in sorted(folder.rglob("*result*.xml")) for case in ElementTree.parse(file).iter("testcase")]
-    faults = [(case, fault) for case in cases for fault in case if fault.tag in ("failure", "error")]
-    return Tests(
-        sum(all(child.tag not in ("failure", "error", "skipped") for child in case) for case in cases),
-        [f"{case.get('name')}: {fault.get('error_msg') or fault.get('message') or 'failed'}" for case, fault in faults],
-    )
+    try:
+        found = ElementTree.parse(file)
+    except (OSError, ElementTree.ParseError):
+        return []
+    cases = []
+    for case in found.iter("testcase"):
+        fault = next((each for each in case if each.tag in ("failure", "error", "skipped")), None)
+        if fault is None:
+            cases.append(Case(case.get("name", ""), "passed"))
+        else:
+            kind = fault.get("type") or fault.get("error_type") or ""
+            # The lines after the first quote the test's source, which no prompt may hold.
+            said = (fault.get("message") or fault.get("error_msg") or "").partition("\n")[0][:500]
+            cases.append(Case(case.get("name", ""), fault.tag, kind, said, fault.text or ""))
+    return cases

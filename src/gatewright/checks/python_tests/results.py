@@ -1,7 +1,7 @@
 """Decide what a run of cocotb tests says. Only cocotb's file of results can pass, and a design can write no file."""
 
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from pathlib import Path
 
 from gatewright.checks.python_tests.gather import LISTED, OPEN_PORTS, ROOT
@@ -9,7 +9,7 @@ from gatewright.checks.verdict import EXCERPT_LINES, Verdict
 from gatewright.core.evidence import Cause, Evidence, Status
 from gatewright.hdl.interface import interface
 from gatewright.hdl.wiring import Wiring
-from gatewright.tools import cocotb_vpi
+from gatewright.tools import cocotb, cocotb_vpi
 from gatewright.tools.process import Completed
 
 _FRAME = re.compile(r'File "[^"]*/[0-9a-f]{32}/([^"]+)", line (\d+)')
@@ -22,7 +22,7 @@ def read_results(
     done: Completed, folder: Path, design: str, wired: Wiring, data: Mapping[str, bytes]
 ) -> tuple[Verdict, tuple[Evidence, ...]]:
     """The verdict, and what each test showed."""
-    cases = tuple(_cases(folder))
+    cases = tuple(map(_evidence, cocotb.results(folder / cocotb_vpi.RESULTS)))
     if done.limit and (failed := re.search(r"cocotb\.regression +\w+\.(.+) failed$", done.output, re.MULTILINE)):
         return Verdict(Status.FAIL, f"{failed[1]} failed, and then the simulation {done.limit}", Cause.MISMATCH), ()
     if done.limit:
@@ -45,30 +45,17 @@ def read_results(
     return Verdict(Status.PASS, f"cocotb tests passed: {len(cases)}"), cases
 
 
-def _cases(folder: Path) -> Iterator[Evidence]:
-    from xml.etree import ElementTree
-
-    try:
-        found = ElementTree.parse(folder / cocotb_vpi.RESULTS)
-    except (OSError, ElementTree.ParseError):
-        return
-    for case in found.iter("testcase"):
-        name = case.get("name")
-        fault = next((each for each in case if each.tag in ("failure", "error", "skipped")), None)
-        if fault is None:
-            yield Evidence("simulate", Status.PASS, "passed", name=name)
-        elif fault.tag == "skipped":
-            yield Evidence("simulate", Status.NOT_RUN, "skipped", name=name)
-        else:
-            kind = fault.get("type") or fault.get("error_type") or ""
-            # The lines after the first quote the test's source, which no prompt may hold.
-            said = (fault.get("message") or fault.get("error_msg") or "").partition("\n")[0][:500]
-            said = _place(fault.text or "") + (said if kind == "AssertionError" else f"{kind}: {said}".strip(": "))
-            if fault.tag == "error" or _BROKEN.fullmatch(kind):
-                yield Evidence("simulate", Status.ERROR, said + _advice(said), name=name)
-            else:
-                cause = Cause.INTERFACE if "contains no child object named" in said else Cause.MISMATCH
-                yield Evidence("simulate", Status.FAIL, said or "failed", cause, name=name)
+def _evidence(case: cocotb.Case) -> Evidence:
+    if case.outcome in ("passed", "skipped"):
+        return Evidence(
+            "simulate", Status.PASS if case.outcome == "passed" else Status.NOT_RUN, case.outcome, name=case.name
+        )
+    said = case.message if case.exception == "AssertionError" else f"{case.exception}: {case.message}".strip(": ")
+    said = _place(case.traceback) + said
+    if case.outcome == "error" or _BROKEN.fullmatch(case.exception):
+        return Evidence("simulate", Status.ERROR, said + _advice(said), name=case.name)
+    cause = Cause.INTERFACE if "contains no child object named" in said else Cause.MISMATCH
+    return Evidence("simulate", Status.FAIL, said or "failed", cause, name=case.name)
 
 
 def _without_results(done: Completed) -> Verdict:

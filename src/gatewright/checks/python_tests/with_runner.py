@@ -91,13 +91,13 @@ class Cocotb(Check, frozen=True):
         done = cocotb.run_tests(folder, self.harness.runners, self.harness.env, self.seed, limits)
         if done.limit:
             return self.evidence(Status.UNKNOWN, f"the tests {done.limit}", cause=Cause.LIMIT)
-        tests = cocotb.results(folder)
-        if tests.failed:
-            summary = f"cocotb reports: {tests.failed[0].splitlines()[0][:500]}"
+        cases = [case for file in sorted(folder.rglob("*result*.xml")) for case in cocotb.results(file)]
+        if failed := next((each for each in cases if each.outcome in ("failure", "error")), None):
+            summary = f"cocotb reports: {failed.name}: {failed.message or 'failed'}"
             return self.evidence(Status.FAIL, summary, cause=Cause.MISMATCH, seed=self.seed)
         whole = _with_given_modules(design.text, given, limits)
-        if done.ok and tests.passed:
-            return self._admitted(design.text, whole, tests.passed, limits)
+        if done.ok and (passed := sum(each.outcome == "passed" for each in cases)):
+            return self._admitted(design.text, whole, passed, limits)
         compiled = Compile(whole, next(iter(outline(design.text).roots), "top")).run(limits)
         if compiled.status is Status.FAIL:
             return self.evidence(Status.FAIL, compiled.summary, cause=Cause.COMPILE)
