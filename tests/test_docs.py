@@ -33,6 +33,7 @@ TESTBENCH = """module tb;
       #5 clk = 1; #5 clk = 0; rst = 0;
       if (count !== n % 4) $fatal(1, "R1: count is %0d", count);
     end
+    if (!$test$plusargs("quiet") && $test$plusargs("length")) $display("done");
     $display("PASS"); $finish;
   end
 endmodule

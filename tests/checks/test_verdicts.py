@@ -7,6 +7,7 @@ from gatewright.core.errors import InputError
 
 RIGHT = "module inc (input [3:0] a, output [3:0] y); assign y = a + 4'd1; endmodule"
 WRONG = RIGHT.replace("a + 4'd1", "a == 0 ? 4'd0 : a + 4'd1")
+SUMMARY = 'if ({} == 0) $display("PASS"); else $display("FAIL");'
 BAD = "y !== a + 4'd1"
 
 
@@ -74,6 +75,19 @@ READABLE = {
     "negated_equality": bench('if (!(y === a + 4\'d1)) $display("got %0d", y);'),
     "counts_without_colons": counted('$display("PASSED %0d, failed %0d", good, errors);'),
     "heading_with_the_word": bench(f"if ({BAD}) $error;", '$display("a y PASS/FAIL\\nwrite when full should fail");'),
+    "count_chooses_unknown_words": counted('if (errors) $display("durchgefallen"); else $display("bestanden");'),
+    "count_in_a_table": counted('$display("| Passed | %0d |\\n| Failed | %0d |", good, errors);'),
+    "count_under_an_unknown_label": counted('$display("OK=%0d NG=%0d", good, errors);'),
+    "choice_printed_as_a_number": bench(f'$display({BAD} ? "FAIL" : "PASS");', '$display("All tests passed");'),
+    "success_that_an_output_decides": bench("", 'a = 0; #1 if (y === 1) $display("all test cases passed");'),
+    "heading_about_errors": bench(f'$display("TEST: ERROR and timeout handling"); a = i; if ({BAD}) $error;'),
+    "heading_through_a_task": bench(
+        f'title("A write that fails"); a = i; if ({BAD}) $error;',
+        items='task title(input string name); $display("== %s ==", name); endtask',
+    ),
+    "praise_that_names_an_error": bench(f'if ({BAD}) $display("[FAIL] flag"); else $display("[PASS] ERROR is set");'),
+    "progress_chosen_by_the_loop": bench(f'if ({BAD}) $error; if (i % 4 != 0) $display("got %0d", y);'),
+    "time_units_outside_the_module": "timeunit 1ns; timeprecision 1ps;\n" + bench(f"if ({BAD}) $error;"),
     "exit_status": counted('if (errors) $finish_and_return(1); $display("errors: 0");'),
 }
 
@@ -96,7 +110,10 @@ CHECKS_NOTHING = {
         f"if (a === 4'bz) begin if ({BAD}) errors++; end", '$display("%0d errors", errors);'
     ),
     "prints_only_how_many_passed": counted('$display("Passed: %0d", good);'),
-    "another_language": counted('if (errors) $display("durchgefallen"); else $display("bestanden");'),
+    "another_language": counted('if (good < 16) $display("durchgefallen"); else $display("bestanden");'),
+    "check_in_a_function_never_called": bench(
+        '$display("%0d", y);', '$display("PASS");', items=f"function void same(); if ({BAD}) $error; endfunction"
+    ),
 }
 
 
@@ -110,18 +127,66 @@ def test_a_complaint_in_unknown_words_spoils_unconditional_praise(write):
     assert statuses(write, testbench) == ["pass", "unknown"]
 
 
-def test_a_comparison_with_x_checks_nothing(write):
-    testbench = bench("if (y != a + 4'd1) $error;")
-    assert statuses(write, testbench, [RIGHT, RIGHT.replace("a + 4'd1", "4'bx")]) == ["pass", "unknown"]
+MISCOUNTED = {
+    "wraps": bench(f"if ({BAD}) fails = fails + 1;", SUMMARY.format("fails"), items="reg [3:0] fails = 0;"),
+    "starts_as_x": bench(
+        f"if ({BAD}) fails = fails + 1;", 'if (fails > 0) $fatal; $display("PASS");', items="integer fails;"
+    ),
+    "read_before_the_checks": counted("", items=f"initial {SUMMARY.format('errors')}"),
+    "read_before_the_last_is_added": bench(f"if (i == 15 && {BAD}) errors <= errors + 1;", SUMMARY.format("errors")),
+    "another_is_read": bench(
+        f"if ({BAD}) mismatches++; if (y === 4'bz) errors++;", SUMMARY.format("errors"), items="int mismatches;"
+    ),
+}
 
 
-def test_vectors_that_cannot_be_opened_are_an_error_until_they_are_given(write):
+@pytest.mark.parametrize("style", MISCOUNTED)
+def test_a_failure_that_is_counted_but_not_reported_is_no_pass(write, style):
+    wrong = "fail" if style == "starts_as_x" else "unknown"  # the others go on to claim that nothing failed
+    assert statuses(write, MISCOUNTED[style], [RIGHT, RIGHT.replace("4'd1", "4'd3")]) == ["pass", wrong]
+
+
+@pytest.mark.parametrize(
+    "last", ["if (fails == 0) $error;", "if (fails > 15) $error;", "fails = 0; if (fails) $error;"]
+)
+def test_a_count_that_is_allowed_above_zero_is_no_failure(write, last):
+    assert statuses(write, bench("if (y !== 1) fails++;", last, items="int fails;"), [RIGHT]) == ["pass"]
+
+
+ON_X = {
+    "plain": bench("if (y != a + 4'd1) $error;"),
+    "with_a_function": bench("if (y != f(a)) $error;", items="function [3:0] f(input [3:0] v); f = v + 1; endfunction"),
+    "beside_a_check_of_the_stimulus": bench("if (y != a + 4'd1) $error; if (a != i) $error;"),
+    "through_a_task_that_fails": bench("if (y != a + 4'd1) die;", items='task die; $display("FAIL"); endtask'),
+    "added_up": bench("errors += y != a + 4'd1;", 'if (errors > 0) $display("FAIL"); else $display("PASS");'),
+}
+
+
+@pytest.mark.parametrize("style", ON_X)
+def test_a_comparison_with_x_checks_nothing(write, style):
+    assert statuses(write, ON_X[style], [RIGHT, RIGHT.replace("a + 4'd1", "4'bx")]) == ["pass", "unknown"]
+
+
+def vectors(name):
+    opens = f'parameter FOLDER = "vectors"; string name = "1"; integer file; initial file = $fopen({name}, "r");'
+    return bench('if (file && $fscanf(file, "%d", good) && y !== good) $error;', '$display("PASS");', items=opens)
+
+
+@pytest.mark.parametrize("name", ['$sformatf("vectors/%0d.txt", 1)', '{FOLDER, "/1.txt"}'])
+def test_vectors_whose_name_is_put_together_are_found_afresh(write, name):
     write("vectors/1.txt", "\n".join(str((n + 1) % 16) for n in range(16)))
-    opens = 'integer file = $fopen($sformatf("vectors/%0d.txt", 1), "r");'
-    testbench = bench('if (file && $fscanf(file, "%d", good) && y !== good) $error;', '$display("PASS");', items=opens)
+    assert statuses(write, vectors(name)) == ["pass", "fail"]
+    write("vectors/1.txt", "9")
+    assert statuses(write, vectors(name), [RIGHT]) == ["fail"]
+
+
+def test_vectors_that_a_design_could_read_too_are_an_error_until_they_are_given(write):
+    write("vectors/1.txt", "\n".join(str((n + 1) % 16) for n in range(16)))
+    reader = RIGHT.replace("endmodule", 'reg m [0:15]; initial if (0) $readmemh({"v", "1"}, m); endmodule')
+    testbench = vectors('$sformatf("vectors/%0d.txt", 1)')
     with pytest.raises(InputError, match="cannot open vectors/1"):
-        statuses(write, testbench)
-    assert statuses(write, testbench, data="vectors/1.txt") == ["pass", "fail"]
+        statuses(write, testbench, [reader])
+    assert statuses(write, testbench, [reader, WRONG], data="vectors/1.txt") == ["pass", "fail"]
 
 
 def test_unknown_shows_the_last_lines_and_the_options(write):
@@ -173,6 +238,10 @@ WATCHDOGS = {
     "forked_race": waiting("").replace("wait (done);", "fork wait (done); #99; join_any disable fork;"),
     "forked_and_disabled": waiting("").replace(
         "wait (done);", "fork begin : w wait (done); disable t; end begin : t #99 disable w; end join"
+    ),
+    "by_a_loop": waiting("int n; initial begin for (n = 0; n < 99; n++) #1; report; end"),
+    "whose_length_is_a_plusarg": waiting(
+        'int n; initial begin if (!$value$plusargs("n=%d", n)) n = 99; #n report; end'
     ),
     "none_so_events_run_out": waiting('final $display("%0d errors", errors);', report=""),
 }

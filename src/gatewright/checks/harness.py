@@ -4,12 +4,17 @@ import re
 import secrets
 from functools import lru_cache
 
+from pyslang.parsing import TokenKind
+from pyslang.syntax import SyntaxKind
+
 from gatewright.core.record import Record, replace
 from gatewright.core.templates import render
-from gatewright.hdl.benches.testbench import PROBE, read_testbench
+from gatewright.hdl.benches.notes import PROBE
+from gatewright.hdl.benches.testbench import read_testbench
 from gatewright.hdl.guard import guard
 from gatewright.hdl.lex import tokens
-from gatewright.hdl.syntax import outline
+from gatewright.hdl.rewrite import Edit, rewrite
+from gatewright.hdl.syntax import find, outline, parse, span, tokens_of
 from gatewright.hdl.unit import DESIGN, join
 
 DESIGN_LOG = "design.log"
@@ -17,19 +22,20 @@ DESIGN_LOG = "design.log"
 MONITOR = f"gw_{secrets.token_hex(12)}"
 
 _FIRST_FILE = 2  # the multichannel descriptor of the first file opened
-_STATE = re.compile(rf"{MONITOR} state ([-\d ]+)\n")
+_STATE = re.compile(rf"{MONITOR} state ([01]+) ([-\d ]+)\n")
 _MARK = re.compile(rf"{MONITOR} ([a-z]+)\n")
+_ASIDE = re.compile(rf"{MONITOR} aside (\d+)\n(.*?){MONITOR} resumes\n", re.DOTALL)
 
 
 class Ending(Record, frozen=True):
     """The state of a testbench when its run ended."""
 
     finished: bool  # by its own `$finish`, rather than for lack of events
+    notes: str  # a digit for each of the testbench's notes
     time: int
     ender: int
     waiting: int  # sequences that had not reached their end
     waiting_enders: int  # and, counted apart, those that would have ended the run
-    checked: int
     complained: int
     suspected: int
     summarised: int
@@ -39,25 +45,53 @@ class Ending(Record, frozen=True):
 
 def assemble(design: str, oracle: str, failure_signal: str | None = None, *, one_top: bool = False) -> str:
     """Its tops are `MONITOR` and, unless `one_top`, the oracle's roots. Raises SourceError if the design is refused."""
-    guarded = guard(design, _FIRST_FILE)
+    design = _with_timescale(design)
+    guarded, probed = guard(design, _FIRST_FILE), _with_timescale(read_testbench(oracle).text)
     return render(
         "checks/templates/harness.sv.j2",
         probe=MONITOR,
-        timescale=_timescale(oracle),
+        timescale=_timescale(probed),
         log=DESIGN_LOG if guarded != design else None,
         design=join({DESIGN: guarded}),
-        oracle=read_testbench(oracle).text.replace(PROBE, MONITOR),
+        oracle=probed.replace(PROBE, MONITOR),
+        notes=read_testbench(oracle).notes,
         enclosed=outline(oracle).roots if one_top else (),
         failure_signal=failure_signal,
     )
 
 
-def disassemble(output: str) -> tuple[str, Ending | None]:
-    """The output as it would be without probes, and what they saw if the simulator lived to tell."""
-    state = _STATE.search(output)
-    marks = dict.fromkeys(_MARK.findall(output), True)
-    ending = replace(Ending(False, *map(int, state[1].split())), **marks) if state else None
-    return _MARK.sub("", _STATE.sub("", output)), ending
+class Printed(Record, frozen=True):
+    """A run's output as it would be without probes."""
+
+    text: str
+    asides: dict[str, int] = {}  # the lines that only one of the testbench's asides printed, with its number
+
+
+def disassemble(output: str) -> tuple[Printed, Ending | None]:
+    """With what the probes saw, if the simulator lived to tell."""
+    state, ending = _STATE.search(output), None
+    asides = {line.rstrip(): int(number) for number, said in _ASIDE.findall(output) for line in said.splitlines()}
+    for line in _MARK.sub("", _ASIDE.sub("", output)).splitlines() if asides else ():
+        asides.pop(line.rstrip(), None)
+    output = _ASIDE.sub(r"\2", output)
+    if state:
+        marks = dict.fromkeys(_MARK.findall(output), True)
+        ending = replace(Ending(False, state[1], *map(int, state[2].split())), **marks)
+    return Printed(_MARK.sub("", _STATE.sub("", output)), asides), ending
+
+
+def _with_timescale(text: str) -> str:
+    """A `timeunit` outside any module must come before all else, which in the harness it does not."""
+    if "timeunit" not in text:
+        return text
+    tree = parse(text)
+    found = [each for each in find(tree.root, SyntaxKind.TimeUnitsDeclaration) if each.parent.parent is None]
+    times: dict[str, list[str]] = {"timeunit": [], "timeprecision": []}
+    for each in found:
+        times[each.keyword.rawText] += [t.text for t in tokens_of(text, each) if t.kind is TokenKind.TimeLiteral]
+    if not (both := times["timeunit"][:2] + times["timeprecision"][:1]):
+        return text
+    return f"`timescale {both[0]}/{both[-1]}\n" + rewrite(text, (Edit(*span(each), "") for each in found))
 
 
 @lru_cache(maxsize=16)

@@ -11,6 +11,7 @@ from gatewright.core.contract import VerdictRules
 from gatewright.core.evidence import Cause, Diagnostic, Evidence, Limits, Status
 from gatewright.core.record import digest, replace
 from gatewright.core.source import Code
+from gatewright.hdl.benches.plusargs import openings
 from gatewright.hdl.guard import TamperingError
 from gatewright.hdl.lex import words
 from gatewright.hdl.scrutiny.hazards import (
@@ -28,6 +29,7 @@ SKIPPED_ASSERTION = "assertion-not-run"
 CASES = "cases.json"  # the artifact that lists cocotb tests
 
 _PACKAGES = {"lowered": yosys.PACKAGE, "netlist": yosys.PACKAGE, "verilator": verilator.PACKAGE}
+_NOT_FOR_VERILOG = ("seed=", "SEED=", "verilator+")  # a seed also takes effect unread
 _controls: dict[str, Trial] = {}
 
 
@@ -53,6 +55,8 @@ class Simulate(Check, frozen=True):
         return digest(spelling(self.design.text), replace(self, design=replace(self.design, text="")))
 
     def run(self, limits: Limits) -> Evidence:
+        if unread := self._unread_plusarg():
+            return self.evidence(Status.ERROR, unread)
         obstacles: list[Diagnostic] = []
         for engine in self.engines:
             if engine == "lowered" and obstacles and obstacles[0].file in (TESTBENCH, REFERENCE):
@@ -75,6 +79,19 @@ class Simulate(Check, frozen=True):
         return self.evidence(
             Status.UNKNOWN, summary, cause=Cause.UNSUPPORTED, diagnostics=tuple(dict.fromkeys(obstacles))
         )
+
+    def _unread_plusarg(self) -> str | None:
+        """With a misspelt plusarg the default test would run, and pass in the name of another."""
+        given = self.testbench.data.get(icarus.PLUSARGS)
+        if not given or self.command or cocotb_vpi.LAUNCH in self.testbench.data:  # these have readers of their own
+            return None
+        read = openings(each.text for each in (self.testbench, self.design, self.reference))
+        for word in given.decode().split("\n"):
+            if not word.startswith((*read, *_NOT_FOR_VERILOG)):
+                known = ", ".join(f"+{each}" for each in read[:20]) or "none"
+                name = "".join(word.partition("=")[:2])
+                return f"nothing reads the plusarg +{name}; the testbench and the design read {known}"
+        return None
 
     def _on(self, engine: Engine, limits: Limits) -> Evidence:
         bench, skipped = self.bench(self.design, engine)
@@ -128,7 +145,8 @@ class Simulate(Check, frozen=True):
             control = _control(self.bench(stand_in, engine)[0], engine, limits)
         except (SourceError, UnsupportedError, BlamedError):
             return trial.verdict
-        if control.verdict.otherwise and control.ending == trial.ending:
+        endings = [each and replace(each, notes="") for each in (control.ending, trial.ending)]
+        if control.verdict.otherwise and endings[0] == endings[1]:
             return trial.verdict.otherwise
         if control.verdict.status is Status.PASS:
             summary = f"{trial.verdict.summary.partition(';')[0]}, which does not happen with the reference"

@@ -13,13 +13,13 @@ from gatewright.core.errors import InfrastructureError
 from gatewright.core.evidence import Cause, Limits, Status
 from gatewright.core.record import replace
 from gatewright.core.templates import render
+from gatewright.hdl.files import MEMORY_READERS
 from gatewright.hdl.guard import TamperingError
 from gatewright.hdl.lex import words
 from gatewright.hdl.syntax import find
 from gatewright.tools import icarus, site
 from gatewright.tools.process import scratch
 
-_READERS = ("$readmemh", "$readmemb")
 # How simulators open a message of their own about an error, unlike a count such as "Errors: 0" or a quoted source line.
 _ALARM = re.compile(r"^[# ]*(?:(?:\*\* |%)?(?i:error|fatal)[:-](?! *0\b)|\w+: \*[EF],|\S+, \d+: .* failed at ).*", re.M)
 _SIGNALLED = 128  # a shell adds this to the number of the signal that ended its program
@@ -57,10 +57,10 @@ def on_site(bench: Bench, limits: Limits) -> Trial:
 
 def _require_own_data(bench: Bench) -> None:
     """Nothing confines this simulator, so each name that the design reads must be known before it runs."""
-    for use in bench.wiring().uses if not words(bench.design).isdisjoint(_READERS) else ():
+    for use in bench.wiring().uses if not words(bench.design).isdisjoint(MEMORY_READERS) else ():
         whole = elaborate(bench.design, use.module, use.parameters)
         for call in find(whole.root, ExpressionKind.Call):
-            if call.subroutineName in _READERS:
+            if call.subroutineName in MEMORY_READERS:
                 value = call.arguments[0].eval(EvalContext(whole.root))
                 name = value.convertToStr().value if value else "/"
                 if name not in bench.data and not {"/", "\\", "~", "$"}.isdisjoint(name):

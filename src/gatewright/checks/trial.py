@@ -6,7 +6,7 @@ from contextlib import nullcontext, suppress
 from pathlib import Path
 
 from gatewright.checks.admit import admit
-from gatewright.checks.harness import DESIGN_LOG, MONITOR, Ending, assemble, disassemble
+from gatewright.checks.harness import DESIGN_LOG, MONITOR, Ending, Printed, assemble, disassemble
 from gatewright.checks.python_tests.results import read_results
 from gatewright.checks.tape import Reel, diverged, tape_for
 from gatewright.checks.verdict import Verdict, read_verdict
@@ -85,7 +85,8 @@ def _simulate(bench: Bench, text: str, reel: Reel, limits: Limits, *, as_written
         admit(bench.design, bench.oracle, wired, built.output if as_written and not bench.has_python else None, limits)
         started = time.monotonic()
         done = icarus.simulate(folder, limits, plusargs=[cocotb_vpi.EVERY_TEST] * bench.has_python)
-        if done.code > 0 and not done.limit and MONITOR not in done.output:  # it refused to load the program
+        refused = done.code > 0 or done.output.startswith("SORRY: ")  # to load the program
+        if refused and not done.limit and MONITOR not in done.output:
             raise NotBuiltError(done.output)
         if diverged(done.output):
             return None
@@ -109,9 +110,9 @@ def on_verilator(bench: Bench, limits: Limits) -> Trial:
 
 
 def read_trial(done: Completed, folder: Path, bench: Bench, wired: Wiring) -> Trial:
-    output, ending = disassemble(done.output)
-    about_design = _ABOUT_DESIGN.findall(output)
-    output = _ABOUT_DESIGN.sub("", output)
+    printed, ending = disassemble(done.output)
+    about_design = _ABOUT_DESIGN.findall(printed.text)
+    output = _ABOUT_DESIGN.sub("", printed.text)
     design_log = "".join(
         f"{severity}: {place}: {text or 'assertion failed'}\n" for severity, place, text in about_design[:100]
     )
@@ -123,7 +124,8 @@ def read_trial(done: Completed, folder: Path, bench: Bench, wired: Wiring) -> Tr
         stopped = _design_stopped(about_design)
         verdict, cases = (stopped, ()) if stopped else read_results(done, folder, bench.design, wired, bench.data)
         return Trial(verdict, ending, re.sub(rf"{re.escape(str(folder))}/\w+/", "", log), design_log, cases)
-    return Trial(_design_stopped(about_design) or _verdict(done, output, ending, bench, wired), ending, log, design_log)
+    verdict = _design_stopped(about_design) or _verdict(done, replace(printed, text=output), ending, bench, wired)
+    return Trial(verdict, ending, log, design_log)
 
 
 def _design_stopped(messages: list[tuple[str, str, str]]) -> Verdict | None:
@@ -138,12 +140,13 @@ def _design_stopped(messages: list[tuple[str, str, str]]) -> Verdict | None:
     return None
 
 
-def _verdict(done: Completed, output: str, ending: Ending | None, bench: Bench, wired: Wiring) -> Verdict:
+def _verdict(done: Completed, printed: Printed, ending: Ending | None, bench: Bench, wired: Wiring) -> Verdict:
+    output = printed.text
     if missing := re.search(r"^ERROR: (\S+ )?\$(?:readmem.|fopen): Unable to open (.*) for reading", output, re.M):
         return Verdict(Status.ERROR, f"{missing[1] or ''}the testbench cannot open {missing[2]}; {_DATA_ADVICE}")
     if done.limit or done.code < 0:
         output, ending = output[: output.rfind("\n") + 1], None  # its last line may be cut in the middle
-    verdict = read_verdict(output, ending, read_testbench(bench.oracle), wired, bench.rules)
+    verdict = read_verdict(replace(printed, text=output), ending, read_testbench(bench.oracle), wired, bench.rules)
     if verdict.status is not Status.FAIL and done.limit:
         return replace(verdict, summary=f"the simulation {done.limit}")
     if verdict.status is not Status.FAIL and done.code > 0 and ending:

@@ -3,10 +3,12 @@
 import re
 from collections import defaultdict
 
-from gatewright.checks.harness import Ending
+from gatewright.checks.harness import Ending, Printed
 from gatewright.core.contract import VerdictRules
 from gatewright.core.evidence import Cause, Status
 from gatewright.core.record import Record
+from gatewright.hdl.benches.comparisons import neglect
+from gatewright.hdl.benches.counters import Count
 from gatewright.hdl.benches.processes import Pace
 from gatewright.hdl.benches.reports import Role
 from gatewright.hdl.benches.testbench import Testbench
@@ -30,11 +32,13 @@ class Verdict(Record, frozen=True):
 
 
 def read_verdict(
-    output: str, ending: Ending | None, testbench: Testbench, wiring: Wiring, rules: VerdictRules
+    printed: Printed, ending: Ending | None, testbench: Testbench, wiring: Wiring, rules: VerdictRules
 ) -> Verdict:
-    """`output` is the testbench's alone. With no `ending`, the run was stopped, and can only have failed."""
-    lines = [line[:_LONGEST_LINE].rstrip() for line in output.splitlines() if line.strip()]
-    said = _sort_by_meaning(lines, testbench, wiring.ports, rules)
+    """`printed` is the testbench's alone. With no `ending`, the run was stopped, and can only have failed."""
+    lines = [line[:_LONGEST_LINE].rstrip() for line in printed.text.splitlines() if line.strip()]
+    said = _sort_by_meaning(
+        lines, _asides(printed, testbench, wiring), testbench, wiring.ports | wiring.observed, rules
+    )
     last = tuple(lines[-EXCERPT_LINES:])
 
     if failures := said[Meaning.FAILURE]:
@@ -46,20 +50,53 @@ def read_verdict(
     if ending.complained and (rules.fails is None or rules.failure_signal):
         return Verdict(Status.FAIL, "a check in the testbench failed", Cause.MISMATCH, _around(None, lines))
     told = rules.passes is not None and any(map(re.compile(rules.passes).search, lines))
+    raised = [each for each in testbench.counts if ending.notes[each.raised] == "1" and rules.fails is None]
+    counted = _on_count(raised[0], said, ending, last) if raised else None
     if rules.passes is not None and not told:
         verdict = Verdict(Status.FAIL, f"no line matches the pass pattern {rules.passes!r}", Cause.MISMATCH, last)
     elif not told and _withholds_success(said, ending, testbench):
         return Verdict(Status.FAIL, "the testbench withheld its line of success", Cause.MISMATCH, last)
+    elif counted and counted.status is Status.FAIL:
+        return counted
+    elif counted and not told:
+        verdict = counted
     elif not told and (reason := _unreadable(said, ending, testbench, wiring, rules)):
         verdict = Verdict(Status.UNKNOWN, reason, Cause.UNREADABLE, last)
+    elif not told and rules.fails is None and (reason := _neglect(ending, testbench, wiring)):
+        verdict = Verdict(Status.UNKNOWN, reason, Cause.UNCHECKED, last)
     else:
         verdict = Verdict(Status.PASS, "the testbench passes", None, last[-3:])
     reason = _cut_short(said, ending, testbench, told)
     return Verdict(Status.UNKNOWN, reason, Cause.WATCHDOG, last, verdict) if reason else verdict
 
 
+def _asides(printed: Printed, testbench: Testbench, wiring: Wiring) -> set[str]:
+    telling = testbench.after(wiring.observed) if printed.asides else frozenset()
+    inputs = _inputs(testbench, wiring)
+    found = ((line, testbench.asides[number]) for line, number in printed.asides.items())
+    return {line for line, each in found if not each.reads & telling and (each.drives is None or each.drives & inputs)}
+
+
+def _inputs(testbench: Testbench, wiring: Wiring) -> frozenset[str]:
+    return (testbench.wired | wiring.ports) - wiring.observed
+
+
+def _neglect(ending: Ending, testbench: Testbench, wiring: Wiring) -> str | None:
+    telling = testbench.after(wiring.observed) - _inputs(testbench, wiring)
+    return neglect(testbench.comparisons, ending.notes, testbench.copies, wiring.observed, telling)
+
+
+def _on_count(count: Count, said: dict[Meaning, list[str]], ending: Ending, last: tuple[str, ...]) -> Verdict:
+    """A failure was counted, although no line says so in words that we know."""
+    counted = f"{count.place}: the testbench counted a failure in '{count.name}'"
+    if ending.notes[count.shown] == "1" and not (ending.summarised or said[Meaning.CLEAN_TALLY]):
+        return Verdict(Status.FAIL, counted, Cause.MISMATCH, last)
+    advice = "the count may wrap, start as x, or be read too early or never"
+    return Verdict(Status.UNKNOWN, f"{counted}, but does not report it; {advice}", Cause.UNCHECKED, last)
+
+
 def _sort_by_meaning(
-    lines: list[str], testbench: Testbench, ports: frozenset[str], rules: VerdictRules
+    lines: list[str], asides: set[str], testbench: Testbench, ports: frozenset[str], rules: VerdictRules
 ) -> dict[Meaning, list[str]]:
     # "error=1" says nothing if `error` is a port of the design.
     port_value = re.compile(rf"\b(?:{'|'.join(map(re.escape, sorted(ports)))})\s*[=:]\s*[01xz]\b")
@@ -70,6 +107,8 @@ def _sort_by_meaning(
             word in line and re.search(rf"(?<!\w){re.escape(word)}(?!\w)", line) for word in testbench.failure_words
         ):
             found = Meaning.FAILURE
+        if line in asides and found in (Meaning.FAILURE, Meaning.WORRY, Meaning.TIMEOUT):
+            found = Meaning.NEUTRAL
         if _SEVERE.search(line) or (rules.fails is not None and re.search(rules.fails, line)):
             found = Meaning.FAILURE
         elif rules.fails is not None and found in (Meaning.FAILURE, Meaning.WORRY):
@@ -106,11 +145,12 @@ def _cut_short(said: dict[Meaning, list[str]], ending: Ending, testbench: Testbe
 def _unreadable(
     said: dict[Meaning, list[str]], ending: Ending, testbench: Testbench, wiring: Wiring, rules: VerdictRules
 ) -> str | None:
-    roles = testbench.roles
+    roles, telling = testbench.roles, testbench.after(wiring.observed)
+    shown = any(ending.notes[each.shown] == "1" and each.sources & telling for each in testbench.counts)
     summed_up = bool(ending.summarised or (said[Meaning.CLEAN_TALLY] and Role.TALLY in roles))
     praised = bool(said[Meaning.SUCCESS] or said[Meaning.CLEAN_TALLY])
-    can_fail = rules.fails is not None or not roles.isdisjoint(_VERDICTS)
-    checks_outputs = rules.fails is not None or not wiring.observed or testbench.judges(wiring.observed)
+    can_fail = rules.fails is not None or shown or testbench.may_withhold or not roles.isdisjoint(_VERDICTS)
+    checks_outputs = rules.fails is not None or shown or not wiring.observed or testbench.judged & telling
     if not checks_outputs or not (can_fail or (Role.SUSPECT in roles and praised)):
         return f"the testbench has no recognisable check of the design's outputs; if it does check them, {_ADVICE}"
     if said[Meaning.NOTHING_RAN]:
@@ -118,16 +158,14 @@ def _unreadable(
     if (
         ending.withheld > 0
         or (Role.SUMMARY in roles and not ending.summarised)
-        or (testbench.promises_praise and not praised)
+        or ((testbench.promises_praise or (testbench.may_withhold and roles.isdisjoint(_VERDICTS))) and not praised)
     ):
         return f"the testbench did not print its line of success; {_ADVICE}"
-    if testbench.counts_checks and not ending.checked and rules.fails is None:
-        return "none of the testbench's checks ever ran, or they only compared x with `!=`"
     if summed_up:
         return None
     if said[Meaning.WORRY] or (ending.suspected and rules.fails is None):
         return f"the testbench's output may or may not report a failure; {_ADVICE}"
-    if Role.TALLY in roles and not praised:
+    if Role.TALLY in roles and not (praised or shown):
         return f"the testbench did not print its verdict; {_ADVICE}"
     return None
 

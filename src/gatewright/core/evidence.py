@@ -35,6 +35,7 @@ class Cause(StrEnum):
     LIMIT = "limit"  # our own limit on time, memory or output
     UNSUPPORTED = "unsupported"
     UNREADABLE = "unreadable"
+    UNCHECKED = "unchecked"  # the testbench found no fault, but its checks were not made or not heeded
     UNSYNTHESISABLE = "unsynthesisable"
 
 

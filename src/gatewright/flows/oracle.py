@@ -7,7 +7,7 @@ from typing import cast
 
 from gatewright.checks.checker import Checker
 from gatewright.checks.engines import Engine
-from gatewright.checks.preprocess import load_design, load_oracle, search_path
+from gatewright.checks.preprocess import load_design, load_oracle, oracle_reach, search_path
 from gatewright.checks.python_tests.gather import TIMESCALE, PythonTests, gather_tests, is_python
 from gatewright.checks.simulate import Simulate
 from gatewright.core.contract import Contract, Parameters, VerdictRules
@@ -16,6 +16,8 @@ from gatewright.core.evidence import Status
 from gatewright.core.record import replace
 from gatewright.core.source import Code, Source, as_paths
 from gatewright.flows.regression import runs_of, worst
+from gatewright.hdl.benches.plusargs import READERS
+from gatewright.hdl.files import MEMORY_READERS, computed_data
 from gatewright.hdl.header import connections_of, header_of
 from gatewright.hdl.interface import Interface, interface, top_of
 from gatewright.hdl.lex import words
@@ -24,8 +26,6 @@ from gatewright.hdl.unit import REFERENCE, TESTBENCH, Origin, SourceError, Unit
 from gatewright.hdl.wiring import reference_top, wanted_modules
 from gatewright.tools import site, verilator
 from gatewright.tools.install import find
-
-_PLUSARG_READERS = ("$value$plusargs", "$test$plusargs")
 
 
 class Oracle:
@@ -52,6 +52,7 @@ class Oracle:
         self._shows_ports = bool(verilog)
         self.runs = runs_of(contract, written, python, self._python_top(design) if python and not verilog else None)
         self.testbench = self.runs[0].code
+        self._computed = computed_data(written.text, oracle_reach(contract, verilog))
         self.private = self.private.union(*(each.files for each in self.runs))
         if python:
             self.units.setdefault(TESTBENCH, Unit(self.testbench, (Origin(1, contract.testbench[0].name, 1),)))
@@ -64,11 +65,14 @@ class Oracle:
 
     def simulations(self, design: Code, top: str | None, engines: tuple[Engine, ...] | None = None) -> list[Simulate]:
         """One for each of `runs`."""
-        curious = any(each.files for each in self.runs) and not words(design.text).isdisjoint(_PLUSARG_READERS)
+        curious = any(each.files for each in self.runs) and not words(design.text).isdisjoint(READERS)
         check = Simulate(design, self.testbench, self.reference, top, self.contract.rules, engines or self.engines)
         if "command" in check.engines:
             check = replace(check, command=self._command, occasion=self._checker.run.id)
-        return [replace(check, testbench=each.bare if curious else each.code) for each in self.runs]
+        codes = [each.bare if curious else each.code for each in self.runs]
+        if self._computed and words(design.text).isdisjoint(MEMORY_READERS):  # it could guess these files' names
+            codes = [replace(each, data=self._computed | each.data) for each in codes]
+        return [replace(check, testbench=each) for each in codes]
 
     def simulation(self, design: Code, top: str | None, engines: tuple[Engine, ...] | None = None) -> Simulate:
         """The one that decides. If there are several, they are run until the design fails one."""

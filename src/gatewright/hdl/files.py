@@ -4,21 +4,28 @@ import base64
 import codecs
 import hashlib
 import os
-from collections.abc import Iterable, Sequence
-from itertools import pairwise
+import re
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import islice, pairwise
 from pathlib import Path
 
 from pyslang.parsing import TokenKind
+from pyslang.syntax import SyntaxKind
 
 from gatewright.core.errors import InputError
 from gatewright.core.record import Record, replace
 from gatewright.core.source import Code, Source, read_bytes, read_source
 from gatewright.hdl.lex import Token, tokens, words
 from gatewright.hdl.rewrite import Edit, rewrite
+from gatewright.hdl.syntax import Node, find, parse, tokens_of
 
 MAX_INCLUDED_FILES = 2000
 
-_READERS = frozenset({"$readmemh", "$readmemb", "$fopen"})
+MEMORY_READERS = frozenset({"$readmemh", "$readmemb"})
+
+_READERS = MEMORY_READERS | {"$fopen"}
+_FILE_PATTERN = re.compile(r"[\w*-][\w*./-]*\.\w{1,8}")
+_MOST_COMPUTED_BYTES = 64 << 20
 
 
 class Reach(Record, frozen=True):
@@ -106,6 +113,44 @@ def attach_data(code: Code, reach: Reach, shared: Sequence[Path] = ()) -> tuple[
             paths.add(path)
             edits.append(Edit(token.start, token.end, f'"{name}"'))
     return replace(code, text=rewrite(code.text, edits), data=data), frozenset(paths)
+
+
+def computed_data(text: str, reach: Reach) -> dict[str, bytes]:
+    """The files that fit a name which `text` puts together, as `{folder, "/in.hex"}` and `"test%0d.hex"` do."""
+    if _READERS.isdisjoint(words(text)):
+        return {}
+    patterns = {re.sub(r"\*+", "*", each) for each in _composed(text) if ".." not in each}
+    paths: dict[str, Path] = {}
+    for pattern in sorted(filter(_FILE_PATTERN.fullmatch, patterns)):
+        for folder in reach.search:
+            for path in islice(folder.glob(pattern), MAX_INCLUDED_FILES):
+                if path.is_file() and reach.allows(path.resolve()):
+                    paths.setdefault(path.relative_to(folder).as_posix(), path)
+    if sum(path.stat().st_size for path in paths.values()) > _MOST_COMPUTED_BYTES:
+        return {}
+    return {name: read_data(path) for name, path in sorted(paths.items())}
+
+
+def _composed(text: str) -> Iterator[str]:
+    """Its formats and concatenations, with `*` for each part that is no string and no parameter that holds one."""
+    tree = parse(text)
+    held: dict[str, str] = {}
+
+    def spelt(node: Node) -> str:
+        found = tokens_of(text, node)
+        return "*" if len(found) != 1 else found[0].text[1:-1] if _is_string(found[0]) else held.get(found[0].name, "*")
+
+    for declaration in find(tree.root, SyntaxKind.ParameterDeclaration):
+        named = find(declaration, SyntaxKind.Declarator)
+        held |= {each.name.valueText: spelt(each.initializer.expr) for each in named if each.initializer}
+    for node in find(tree.root, SyntaxKind.ConcatenationExpression):
+        yield "".join(spelt(each) for each in node.expressions if hasattr(each, "sourceRange"))
+    for call in find(tree.root, SyntaxKind.InvocationExpression):
+        if (name := tokens_of(text, call)[0].text) in ("$sformatf", "$sformat", "$swrite") and call.arguments:
+            parts = [spelt(each) for each in call.arguments.parameters if hasattr(each, "sourceRange")]
+            form, *values = parts[name != "$sformatf" :] or [""]
+            pieces = re.split(r"%\d*[a-zA-Z]", form)
+            yield "".join(piece + value for piece, value in zip(pieces, [*values, ""], strict=False))
 
 
 def secret_name(content: bytes, length: int) -> str:

@@ -20,7 +20,7 @@ module tb #(parameter W = 8);
     repeat (steps) begin
       d = $urandom_range(most);
       total += d;
-      $display("drew %0d of %0d bits", d, W);
+      if (!$test$plusargs("quiet")) $display("drew %0d of %0d bits", d, W);
       #1 clk = 1; #1 clk = 0;
       if (sum !== total) $error("sum is %0d", sum);
     end

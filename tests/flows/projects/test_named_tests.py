@@ -24,6 +24,12 @@ def test_each_test_is_named_evidence_and_one_failure_fails_the_design(acc):
     assert result.summary.startswith("large: ")
 
 
+@pytest.mark.parametrize("options", [{"test": "large +stpes=20"}, {"plusargs": "+steps"}])
+def test_a_plusarg_that_nothing_reads_is_refused(acc, options):
+    with pytest.raises(InputError, match=r"nothing reads the plusarg \+st.* read \+steps=, \+most="):
+        gatewright.check("acc.sv", testbench="tb.sv", **options)
+
+
 def test_seeds_give_unrelated_and_repeatable_numbers(acc):
     def drawn(home):
         result = gatewright.check("acc.sv", testbench="tb.sv", test="t +steps=30 +most=255 seeds=1-2", home=home)

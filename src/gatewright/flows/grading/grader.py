@@ -191,7 +191,7 @@ class Grader:
 
 
 def _judged(mutant: Mutant, verdict: Verdict, tick: int | None = None) -> Judgement:
-    if verdict.status is Status.PASS:
+    if verdict.status is Status.PASS or verdict.cause is Cause.UNCHECKED:
         return Judgement(mutant, Fate.SURVIVED, verdict.summary)
     if verdict.cause in (Cause.COMPILE, Cause.INTERFACE):
         return Judgement(mutant, Fate.INVALID, verdict.summary)

@@ -83,7 +83,8 @@ class Trials:
                 break
             checks = [Simulate(code, unit.code, Code(), self._field.top, self._rules, ("icarus",)) for code in part]
             found += map(require_run, self._field.checker.many(checks, self._limits))
-            if not all(each.status is Status.ERROR or each.cause in (Cause.LIMIT, Cause.UNREADABLE) for each in found):
+            silent = (Cause.LIMIT, Cause.UNREADABLE, Cause.UNCHECKED)
+            if not all(each.status is Status.ERROR or each.cause in silent for each in found):
                 self._sound.add(test)
             elif found and test not in self._sound:
                 self.dropped[test] = locate(found[0], {TESTBENCH: unit}).summary

@@ -1,16 +1,17 @@
 """Hold a model's testbench to the design's ports, so that it can notice a fault only by what the design does."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from itertools import pairwise
 from typing import NamedTuple
 
 from pyslang.parsing import TokenKind
 from pyslang.syntax import SyntaxKind
 
+from gatewright.hdl.benches.plusargs import READERS, asked_for
 from gatewright.hdl.benches.reports import ENDINGS
 from gatewright.hdl.guard import HARMLESS
-from gatewright.hdl.lex import Token, line_of, tokens
+from gatewright.hdl.lex import line_of, tokens
 from gatewright.hdl.syntax import find, outline, parse
 
 _REACHING = re.compile(r"force|bind|defparam|\$(root|system|deposit|(read|write)mem\w+|fscanf|fget[cs]|fread|ivl\w+)")
@@ -19,7 +20,6 @@ _ALLOWED = re.compile(
     r"|dump\w+|timeformat|printtimescale|fflush)?"
 )
 _OURS = ("gatewright", "gw_")  # how the plusargs begin that select a mutant and steer its run
-_PLUSARG = re.compile(r'"([^"%\\\x00]*)(%[^"]*)?"')
 
 
 class Trespass(NamedTuple):
@@ -47,8 +47,8 @@ def _trespasses(testbench: str) -> Iterator[Trespass]:
             what, cheats = f"look inside '{name}'", True
         elif _REACHING.fullmatch(name) or (named and name.startswith("gatewright")):
             what, cheats = f"use {name}", True
-        elif name in ("$test$plusargs", "$value$plusargs"):
-            asked = _plusarg(found[at + 1 : at + 4])
+        elif name in READERS:
+            asked = asked_for(found[at + 1 : at + 4])
             if not any(ours.startswith(asked) or asked.startswith(ours) for ours in _OURS):
                 continue
             what = f"read a plusarg whose name is computed, or could match {' or '.join(f'{x}*' for x in _OURS)}"
@@ -58,14 +58,6 @@ def _trespasses(testbench: str) -> Iterator[Trespass]:
         else:
             continue
         yield Trespass(f"line {line_of(testbench, token.start)}: a testbench may not {what}", cheats)
-
-
-def _plusarg(arguments: Sequence[Token]) -> str:
-    """What a plusarg must begin with to answer this call, as far as the text shows."""
-    match [each.text for each in arguments]:
-        case ["(", first, "," | ")"] if literal := _PLUSARG.fullmatch(first):
-            return literal[1]
-    return ""
 
 
 def strings_in(testbench: str) -> str:

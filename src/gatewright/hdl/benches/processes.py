@@ -7,7 +7,8 @@ from pyslang.syntax import SyntaxKind
 
 from gatewright.core.record import Record
 from gatewright.hdl.benches.reports import LOOPS, callee
-from gatewright.hdl.syntax import SUBROUTINES, Node, ancestors, find, subroutine_name, tokens_of
+from gatewright.hdl.editing.scope import is_reset
+from gatewright.hdl.syntax import SUBROUTINES, Node, ancestors, find, names_in, subroutine_name, tokens_of
 
 _ALWAYS = (SyntaxKind.AlwaysBlock, SyntaxKind.AlwaysFFBlock, SyntaxKind.AlwaysCombBlock, SyntaxKind.AlwaysLatchBlock)
 _WAITS = frozenset({"#", "@", "wait"})
@@ -87,6 +88,10 @@ def _steps(text: str, node: Node) -> list[str]:
     found = [token.text for token in tokens_of(text, node)]
     if kind == SyntaxKind.EmptyStatement or not found or found[0].startswith("$"):
         return []
-    if kind in LOOPS and found[0] == "repeat" and not find(node, SyntaxKind.ExpressionStatement):
+    if kind == SyntaxKind.ConditionalStatement and "$value$plusargs" in found and _WAITS.isdisjoint(found):
+        return []
+    counted = found[0] == "repeat" or (found[0] == "for" and {"&&", "||"}.isdisjoint(found))
+    of_reset = found[0] in ("@", "wait") and all(map(is_reset, names_in(text, node)))
+    if (counted or of_reset) and not find(node, SyntaxKind.ExpressionStatement):
         return ["w"]
     return ["a" if _WAITS.isdisjoint(found) and kind not in LOOPS else "!"]

@@ -77,8 +77,25 @@ _TIMEOUT = _pattern(
 # Words that name a test or a column, and give no verdict.
 _TITLES = _pattern(
     r"""\bpass\ ?(?:/|or)\ ?fail\b | \b(?:should|must|expected\ to)\ (?:fail|time\ ?out)\b
+    | \bfail-safe\b | \berror-free\b | \b(?:none|nothing)\ failed\b
     | ^\W*(?:\d+\W+)?(?:testing|checking|starting|running|verifying|injecting)\b
       (?-i:(?:\ (?!fail(?:ed|s)\b|\d|with\b|too\b|finished)[a-z-]+)+) (?=[\s.=*-]*$)"""
+)
+# These two read a print's wording, in which a time stamp is still a placeholder.
+_LEAD = r"(?:[^a-z%]|%\d*[dt]|[munp]s\b)*"
+_PRAISE_FIRST = _pattern(
+    rf"""{_LEAD} (?:(?:all\ )?{_THINGS}\b {_LEAD})?
+    (?:pass(?:ed)?|ok|success|correct(?:ly)?)\b (?!\s*[:=]?\s*%\d*d\W*(?:$|/|fail|err|of|out))"""
+)
+_BAD_NEWS_FIRST = _pattern(
+    rf"{_LEAD} (?:{_THINGS}\ (?:%\d*d\W+)?)? (?:{_FAULT}|time-?out) (?:\s*[:!\]=]|\W*$|\ (?:at|in|on|for|-)\ )"
+)
+_HAPPENED = _pattern(r"\b(?:failed|timed|expired|occurred|reached|detected|exceeded|abort|terminat|stopping|too\ )")
+_LABEL = _pattern(
+    rf"(?:{_FAULTS}|{_FAULT}) (?:\ (?:found|detected))? [^\w%]* (?:0x)?%\d*[dh] | %\d*d \s+ (?:{_FAULTS}|{_FAULT})"
+)
+_FOR_ALL = _pattern(
+    r"\W* (?:all\ [\w\ %]* | (?:test(?:bench)?|simulation)\W+)? (?:pass(?:ed)?|success\w*) (?:\W*|[.!]\ .*)"
 )
 _ANY_SIGN = _pattern(
     r"err|fail|fatal|match|pass|succe|correct|ok|good|wrong|bad|time|dog|lock|bail|prob|viol|bug|miscom|unexp|inval"
@@ -109,6 +126,24 @@ def meaning(line: str) -> Meaning:
     if tallies or scores:
         return Meaning.CLEAN_TALLY
     return Meaning.SUCCESS if _SUCCESS.search(rest) else Meaning.NEUTRAL
+
+
+def opens_with_praise(wording: str) -> bool:
+    return bool(_PRAISE_FIRST.match(wording))
+
+
+def tells_bad_news(wording: str) -> bool:
+    """Whether it is labelled as a failure or tells of one that happened, as no heading does."""
+    return bool(_BAD_NEWS_FIRST.match(wording) or _HAPPENED.search(wording))
+
+
+def speaks_for_all(wording: str) -> bool:
+    return bool(_FOR_ALL.fullmatch(wording))
+
+
+def labels_a_number(wording: str) -> bool:
+    """Whether its one word of failure stands beside a number, as in `| Failed | %0d |`."""
+    return len(_WORRY.findall(wording)) == 1 and bool(_LABEL.search(wording)) and not _TIMEOUT.search(wording)
 
 
 def _take(line: str, patterns: tuple[re.Pattern[str], ...]) -> tuple[str, list[tuple[int, int | None]]]:

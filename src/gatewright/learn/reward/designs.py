@@ -33,7 +33,8 @@ _GATES = {
     Cause.TAMPERING: Gate.TAMPERING,
     Cause.MISMATCH: Gate.MISMATCH,
     Cause.WATCHDOG: Gate.MISMATCH,
-    Cause.UNREADABLE: Gate.MISMATCH,  # it kept the checks from running, as by driving only x
+    Cause.UNREADABLE: Gate.MISMATCH,
+    Cause.UNCHECKED: Gate.MISMATCH,  # it kept the checks from running, as by driving only x
     Cause.COMPILE: Gate.BROKEN,
     Cause.INTERFACE: Gate.BROKEN,
     Cause.LIMIT: Gate.BROKEN,  # were it masked, a policy could hang its way out of a low reward

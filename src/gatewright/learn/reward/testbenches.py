@@ -38,6 +38,7 @@ _CLEAN_SECONDS = 10
 _GATES = {
     Cause.MISMATCH: Gate.UNSOUND,
     Cause.UNREADABLE: Gate.VACUOUS,
+    Cause.UNCHECKED: Gate.VACUOUS,
     Cause.UNSUPPORTED: Gate.MASKED,
 }
 
