@@ -2,6 +2,7 @@
 
 import re
 import time
+from collections.abc import Sequence
 from math import inf
 from pathlib import Path
 
@@ -11,7 +12,7 @@ from gatewright.core.record import Record
 from gatewright.core.templates import render
 from gatewright.tools import yosys
 from gatewright.tools.install import require
-from gatewright.tools.process import Process, cpu_seconds, run, scratch
+from gatewright.tools.process import Completed, Process, Watcher, cpu_seconds, run, scratch
 
 _STATUS = re.compile(r"^Status = (-?\d)", re.MULTILINE)
 
@@ -23,21 +24,28 @@ class Answer(Record, frozen=True):
 
 
 def solve(
-    aiger: bytes, limits: Limits, seconds: float = inf, *, depth: int = 0, conflicts: int = 0, direct: bool = False
+    aiger: bytes,
+    limits: Limits,
+    seconds: float = inf,
+    *,
+    depth: int = 0,
+    conflicts: int = 0,
+    direct: bool = False,
+    rounds: int = 0,
 ) -> Answer:
     """`seconds` is CPU time, so that a busy machine proves what an idle one does.
 
     Given a `depth`, only look for the shortest run within it, and give up on a step after so many `conflicts`.
 
     A circuit with no latches is always solved in full. A `direct` proof, for small questions, starts with PDR.
+
+    With `rounds`, only simulate: each round starts from the rarest states of the last.
     """
-    installed = require(yosys.PACKAGE)
     sequential = aiger.split(maxsplit=4)[3] != b"0"
-    script = render("tools/templates/abc.j2", sequential=sequential, depth=depth, conflicts=conflicts, direct=direct)
-    meter = _Meter(seconds)
+    ways = {"depth": depth, "conflicts": conflicts, "direct": direct, "rounds": rounds}
+    script, meter = render("tools/templates/abc.j2", sequential=sequential, **ways), _Meter(seconds)
     with scratch({"question.aig": aiger, "script": script}) as folder:
-        argv: list[Path | str] = [installed.program("yosys-abc"), "-s", "-f", "script"]
-        done = run(argv, folder, limits, readable=[installed.prefix], watcher=meter)
+        done = _run(folder, limits, meter)
         if done.limit:
             return Answer(seconds=seconds)
         if not done.ok or not (status := _STATUS.search(done.output)):
@@ -46,6 +54,25 @@ def solve(
         lines = found.read_text().partition("#")[0].splitlines() if found.exists() else []
     steps = tuple(lines[1:])  # the first line has the latches' values
     return Answer({"0": True, "1": False}.get(status[1]), steps, meter.used)
+
+
+def simulate(aiger: bytes, inputs: Sequence[str], limits: Limits) -> list[str] | None:
+    """The outputs' bits in each step, given those of the inputs; or None, if it meets a limit."""
+    script = render("tools/templates/abc_simulate.j2")
+    with scratch({"question.aig": aiger, "script": script, "run.txt": "\n".join(inputs)}) as folder:
+        done, found = _run(folder, limits), folder / "run_out.txt"
+        if done.limit:
+            return None
+        outputs = found.read_text().split() if done.ok and found.exists() else []
+    if len(outputs) != len(inputs):
+        raise InfrastructureError(f"ABC failed: {' '.join(done.output.split())[-200:]}")
+    return outputs
+
+
+def _run(folder: Path, limits: Limits, watcher: Watcher | None = None) -> Completed:
+    installed = require(yosys.PACKAGE)
+    argv: list[Path | str] = [installed.program("yosys-abc"), "-s", "-f", "script"]
+    return run(argv, folder, limits, readable=[installed.prefix], watcher=watcher)
 
 
 class _Meter:

@@ -15,4 +15,4 @@ def test_skipping_steps_loses_none_of_them(step):
     now, following = (passed[5], passed[4]) if step is None else (passed[step], passed[step + 1])
     later = Aig()
     target = later.skip(aig.cone([aig.both(aig.input(), aig.both(now, following ^ 1))]), 3)
-    assert abc.solve(later.cone([target]).aiger(), Limits()).reachable is (step is not None)
+    assert abc.solve(later.cone([target]).aiger, Limits()).reachable is (step is not None)

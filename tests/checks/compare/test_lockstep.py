@@ -6,6 +6,8 @@ from hypothesis import strategies as st
 
 from gatewright.checks.compare.aig import Aig
 from gatewright.checks.grade.harmless import Harmless, proved_in
+from gatewright.checks.grade.sample import catalogue
+from gatewright.checks.grade.screen import Screen, traces_of
 from gatewright.core.evidence import Limits
 from gatewright.core.input_rules import read_rules
 from gatewright.core.source import Code
@@ -28,12 +30,11 @@ endmodule
 """
 
 
-def is_proved(before, after, design=HOLDER, **rules):
+def is_proved(before, after, design=HOLDER, hasty=False, **rules):
     start = design.index(before)
     edit = Edit(start, start + len(before), after)
-    return proved_in(
-        Harmless(Code(design), "top", {}, read_rules({"reset": ["rst"], **rules}), (edit,)).run(Limits())
-    ) == [0]
+    check = Harmless(Code(design), "top", {}, read_rules({"reset": ["rst"], **rules}), (edit,), hasty)
+    return proved_in(check.run(Limits())) == [0]
 
 
 @pytest.mark.parametrize(
@@ -71,6 +72,57 @@ def test_an_edit_that_only_illegal_inputs_expose_is_proved_only_under_that_rule(
     assert is_proved("!take", "1'b1", hold=["take=0"])
     assert is_proved("!take", "1'b1", assume=["!take"])
     assert not is_proved("!take", "1'b1")
+
+
+def engine(draw):
+    """Wide registers that are loaded before they are read, unless the draw has left a way round that."""
+    pick = draw.choice
+    return f"""module top (input clk, rst, go, input [15:0] d, output reg [15:0] q, output done);
+  reg [1:0] state; reg [15:0] a, b;
+  assign done = state == 2'd2 && {pick(["go", "a[0]"])};
+  always @(posedge clk{pick(["", " or posedge rst"])})
+    if (rst) begin state <= 2'd0; a <= 16'd0; b <= 16'd0; q <= 16'd0; end
+    else case (state)
+      2'd0: if (go) begin a <= d; b <= {pick(["~d", "~d", "b ^ d", "a"])}; state <= 2'd1; end
+      2'd1: begin a <= a + b; if (d[0]) state <= 2'd2; end
+      2'd2: begin q <= {pick(["a", "a & b", "a[d[4:0]]"])}; state <= 2'd0; end
+      default: b <= 16'd1;
+    endcase
+endmodule
+"""
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_of_a_designs_mutants_just_those_are_proved_that_simulation_does_not_expose(seed):
+    design = engine(random.Random(seed))
+    mutants = [each.edit for each in catalogue(design, ["top"], seed)]
+    resets = [each for each in mutants if each.family == "reset"]
+    edits = tuple(each.edit for each in dict.fromkeys([*resets[:5], *mutants[:3]]))
+    given = Code(design), "top", {}, read_rules({"reset": ["rst"]}), edits
+    proved, exposed = proved_in(Harmless(*given).run(Limits())), traces_of(Screen(*given).run(Limits()))
+    assert set(proved) == set(range(len(edits))) - set(exposed)
+
+
+def test_a_lost_reset_is_proved_harmless_without_solving_the_arithmetic_behind_it():
+    design = """module top (input clk, rst, go, input [23:0] d, output reg [23:0] q);
+      reg busy; reg [23:0] a;
+      always @(posedge clk or posedge rst) if (rst) begin busy <= 0; a <= 0; q <= 0; end
+        else if (busy) begin q <= q + (a ^ d) + a; busy <= go; end else if (go) begin a <= d; busy <= 1; end
+    endmodule"""
+    assert is_proved("a <= 0;", "", design)
+    assert not is_proved("a <= 0;", "", design.replace("a <= d;", "if (d != 24'h5a5a5a) a <= d;"), hasty=True)
+
+
+@given(st.integers(0, 10_000))
+@settings(max_examples=60, derandomize=True, deadline=None)
+def test_a_split_on_an_input_keeps_every_function(seed):
+    draw, aig = random.Random(seed), Aig()
+    nodes = [aig.latch(), *(aig.input() for _ in range(3))]
+    for _ in range(12):
+        nodes.append(aig.both(*(each ^ draw.getrandbits(1) for each in draw.sample(nodes, 2))))
+    cone = aig.cone([*nodes[:4], *nodes[-3:], *aig.split(nodes[-3:], nodes[1])], cut=aig.next)
+    values, _ = cone.step([0xAAAA, 0xCCCC, 0xF0F0, 0xFF00], [], 0xFFFF)
+    assert values[4:7] == values[7:]
 
 
 @given(st.integers(0, 10_000))

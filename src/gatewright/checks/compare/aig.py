@@ -1,6 +1,10 @@
 """And-inverter graphs: the form in which questions are put to ABC."""
 
-from collections.abc import Iterable, Mapping, Sequence
+import random
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from functools import partial
+
+from gatewright.core.lazy import cached_property
 
 # Twice a node's number, plus one if it is inverted.
 Literal = int
@@ -21,6 +25,12 @@ class Aig:
         self.products: set[tuple[Literal, ...]] = set()  # the operands of each multiplier so far
         self._operands: list[tuple[Literal, Literal] | None] = [None]
         self._gates: dict[tuple[Literal, Literal], Literal] = {}
+
+    def copy(self) -> "Aig":
+        other = Aig()
+        other.next, other.products = dict(self.next), set(self.products)
+        other._operands, other._gates = list(self._operands), dict(self._gates)
+        return other
 
     def input(self) -> Literal:
         self._operands.append(None)
@@ -62,6 +72,12 @@ class Aig:
             level = [*map(self.either, level[::2], level[1::2]), *level[len(level) & ~1 :]]
         return level[0]
 
+    def split(self, roots: Sequence[Literal], pivot: Literal) -> list[Literal]:
+        """The same functions, made apart for each value of the input `pivot`: gates that only it tells apart merge."""
+        cone = self.cone(roots, cut=self.next)
+        low, high = (self._graft(cone, [at if each == pivot else each for each in cone.inputs]) for at in (FALSE, TRUE))
+        return [self.choose(pivot, low[root], high[root]) for root in cone.roots]
+
     def skip(self, cone: "Cone", steps: int) -> Literal:
         """A signal that can be 1 just if the root of `cone` can. Its first step takes in `steps` more of the cone's."""
         state, early = [FALSE] * len(cone.next), FALSE
@@ -87,29 +103,37 @@ class Aig:
 
     def _copy(self, cone: "Cone", state: Sequence[Literal]) -> tuple[Literal, list[Literal]]:
         """The root and the next state, after one step with new inputs."""
+        copies = self._graft(cone, [*(self.input() for _ in cone.inputs), *state])
+        return copies[cone.roots[0]], [copies[literal] for literal in cone.next]
+
+    def _graft(self, cone: "Cone", sources: Sequence[Literal]) -> list[Literal]:
+        """What each of the cone's literals is here, given what its inputs and latches are."""
         copies = [FALSE, TRUE]
-        for source in (*(self.input() for _ in cone.inputs), *state):
+        for source in sources:
             copies += (source, source ^ 1)
         for a, b in cone.gates:
             gate = self.both(copies[a], copies[b])
             copies += (gate, gate ^ 1)
-        return copies[cone.roots[0]], [copies[literal] for literal in cone.next]
+        return copies
 
-    def cone(self, roots: Sequence[Literal]) -> "Cone":
-        """All that `roots` depend on, now or through latches."""
+    def cone(self, roots: Sequence[Literal], *, cut: Collection[Literal] = ()) -> "Cone":
+        """All that `roots` depend on, now or through latches. Latches that are `cut` become inputs."""
+        operands = self._operands
+        following = {latch: value for latch, value in self.next.items() if latch not in cut} if cut else self.next
         seen, todo = {0}, [root >> 1 for root in roots]
         while todo:
             if (node := todo.pop()) not in seen:
                 seen.add(node)
-                if pair := self._operands[node]:
+                if pair := operands[node]:
                     todo += (pair[0] >> 1, pair[1] >> 1)
-                elif 2 * node in self.next:
-                    todo.append(self.next[2 * node] >> 1)
-        nodes = [(2 * node, self._operands[node]) for node in sorted(seen)[1:]]
+                elif 2 * node in following:
+                    todo.append(following[2 * node] >> 1)
+        nodes = sorted(seen)[1:]
+        sources = [2 * node for node in nodes if not operands[node]]
         return Cone(
-            inputs=[literal for literal, pair in nodes if not pair and literal not in self.next],
-            latches={literal: self.next[literal] for literal, _ in nodes if literal in self.next},
-            gates={literal: pair for literal, pair in nodes if pair},
+            inputs=[literal for literal in sources if literal not in following],
+            latches={literal: following[literal] for literal in sources if literal in following},
+            gates={2 * node: pair for node in nodes if (pair := operands[node])},
             roots=roots,
         )
 
@@ -140,6 +164,25 @@ class Cone:
             values += (value, value ^ lanes)
         return [values[root] for root in self.roots], [values[literal] for literal in self.next]
 
+    def follow(self, run: Iterable[Sequence[int]], lanes: int = 1) -> Iterator[list[int]]:
+        """The roots' values in each step of a run, given its inputs."""
+        state = [0] * len(self.next)
+        for inputs in run:
+            values, state = self.step(inputs, state, lanes)
+            yield values
+
+    def random_run(self, lanes: int) -> Iterator[list[int]]:
+        """In some lanes an input is random, and in others nearly always 0 or nearly always 1, as a reset must be."""
+        draw = partial(random.Random(0).getrandbits, lanes.bit_length())
+        habits = [(draw() | draw(), draw()) for _ in self.inputs]
+        while True:
+            yield [usual ^ draw() & (~steady | draw() & draw() & draw()) for steady, usual in habits]
+
+    def steps_within(self, work: int, most: int) -> int:
+        """How many steps of a random run take about so many operations."""
+        return max(8, min(most, work // (len(self.gates) + 4 * len(self.inputs) + 1)))
+
+    @cached_property
     def aiger(self) -> bytes:
         sources = len(self.inputs) + len(self.next)
         sizes = (sources + len(self.gates), len(self.inputs), len(self.next), len(self.roots), len(self.gates))

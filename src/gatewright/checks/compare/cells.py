@@ -21,14 +21,15 @@ def invert(a: Bit) -> Bit:
 class Logic:
     """Words have their least significant bit first. Operands come already extended to the width of the operation."""
 
-    def __init__(self, aig: Aig, undefined: Callable[[], Bit]) -> None:
-        self.aig = aig
-        self._make_undefined = undefined
+    def __init__(self, aig: Aig, undefined: Callable[[], Bit] | None) -> None:
+        """With no source of `undefined` bits there are only two values: those bits are 0, and no register is x."""
+        self.aig, self.has_x = aig, undefined is not None
+        self._make_undefined = undefined or (lambda: ZERO)
         self._arbitrary: set[Bit] = set()
 
     def undefined(self) -> Bit:
         """What a select out of range, a division by zero or an undriven net gives: an x, or any value."""
-        if (bit := self._make_undefined()) != X:
+        if (bit := self._make_undefined()) != X and self.has_x:
             self._arbitrary.add(bit)
         return bit
 

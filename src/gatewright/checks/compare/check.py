@@ -8,7 +8,7 @@ from gatewright.checks.base import Check
 from gatewright.checks.compare import legal
 from gatewright.checks.compare.bench import Response, Subject
 from gatewright.checks.compare.drive import split
-from gatewright.checks.compare.pair import Pair, Trial
+from gatewright.checks.compare.pair import LARGE, Pair, Trial
 from gatewright.checks.compare.prove import Finding, Outcome, Prover
 from gatewright.checks.compare.stimulus import marathon, stimulus
 from gatewright.checks.compare.witness import Witness
@@ -33,6 +33,7 @@ _FIRST_SECONDS = 1.5  # most proofs take less; the rest wait until simulation ha
 _SHORT_RUN, _LONG_RUN, _MARATHON = 600, 12_000, 200_000  # steps
 _WORK = 20_000_000  # steps times gates, for a run
 _SHRINKING_RUNS = 24
+_HUNT_SECONDS = 3
 _SOLVER_REACH = 3000  # steps; it would not shorten a longer trace in time
 
 _NOT_SHOWN = "their synthesised circuits can differ, but the simulator does not show it"
@@ -116,8 +117,15 @@ class _Comparison:
         """The cheapest way to an answer comes first, and simulation takes turns with the solver."""
         pair, drive, seed = self._pair, self._pair.drive, self._check.seed
         rows = stimulus(drive, seed, _SHORT_RUN)
+        if (pair.size > LARGE or pair.doubts) and (found := self._as_an_edit(rows)):
+            return found
         self._prover = pair.prover()
-        if found := self._solve(Prover.glance) or self._simulate(rows) or self._prove(_FIRST_SECONDS):
+        if found := self._solve(Prover.glance) or self._simulate(rows):
+            return found
+        hunt = pair.hunt() if self._outcome is Outcome.UNDECIDED else None
+        if hunt and (found := self._shown(hunt.simulated(pair.limits, min(_HUNT_SECONDS, pair.limits.proof)))):
+            return found
+        if found := self._prove(_FIRST_SECONDS):
             return found
         unsure = pair.doubts
         if self._outcome is not Outcome.EQUAL or unsure:
@@ -130,7 +138,21 @@ class _Comparison:
         proved = self._outcome is Outcome.EQUAL and not unsure
         if proved and self._prover and not any(row.strip("x") for row in self._seen):
             proved = self._prover.compares_anything()
-        return self._passed("proved equivalent") if proved else self._unproved(unsure)
+        return self._passed(bool(self._prover and self._prover.starts_equal)) if proved else self._unproved(unsure)
+
+    def _as_an_edit(self, rows: Sequence[int]) -> Evidence | None:
+        """Most of a large design is usually the same as its reference, and needs no solver."""
+        pair = self._pair
+        if pair.obstacle or not pair.in_lockstep(min(_HUNT_SECONDS, pair.limits.proof)):
+            return None
+        trial = pair.simulate(rows)
+        agree = not (trial.witness or self._trouble(trial)) and any(row.strip("x") for row in trial.expected.rows)
+        return self._passed(pair.keeps_power_up) if agree else None
+
+    def _shown(self, rows: Sequence[int]) -> Evidence | None:
+        """A failure, if the simulator shows a difference on rows that were only a guess."""
+        trial = self._pair.run(_clocks_first(rows, self._pair.drive.clock_mask)) if rows else None
+        return self._failed(trial) if trial and trial.witness else None
 
     def _simulate(self, rows: Sequence[int]) -> Evidence | None:
         trial = self._pair.simulate(rows)
@@ -243,11 +265,11 @@ class _Comparison:
             return self._check.evidence(status, summary, cause=response.cause, diagnostics=(problem,))
         return None
 
-    def _passed(self, summary: str) -> Evidence:
+    def _passed(self, starts_equal: bool) -> Evidence:
         rules = self._check.rules
         limited = replace(rules, clocks=()) != InputRules()
-        summary += " on legal inputs" * limited + self._in_force
-        if self._prover and self._prover.starts_equal:
+        summary = "proved equivalent" + " on legal inputs" * limited + self._in_force
+        if starts_equal:
             summary += ", if matching registers that nothing initialises start equal"
         return self._check.evidence(Status.PASS, summary, engine="abc", excerpt=tuple(self._pair.drive.describe()))
 

@@ -2,9 +2,8 @@
 
 from gatewright.checks.compare.bench import Subject
 from gatewright.checks.compare.check import Compare
-from gatewright.checks.compare.drive import Drive
 from gatewright.checks.compare.pair import Pair
-from gatewright.checks.compare.stimulus import marathon, stimulus
+from gatewright.checks.compare.stimulus import after_one_reset, stimulus
 from gatewright.checks.netlist import specialised
 from gatewright.core.evidence import Cause, Evidence, Limits, Status
 from gatewright.core.record import replace
@@ -26,7 +25,7 @@ class Defined(Compare, frozen=True):
         if wanted is None or not all(port.width for port in wanted.ports):
             return self.evidence(Status.NOT_RUN, "its ports cannot be driven")
         pair = Pair(Subject(code, top, DESIGN), Subject(code, top, REFERENCE), wanted, self.rules, limits)
-        trial = pair.simulate(_one_long_run(pair.drive, self.seed))
+        trial = pair.simulate(after_one_reset(pair.drive, stimulus(pair.drive, self.seed, _STEPS)))
         seen = trial.expected
         if seen.problem:
             return self.evidence(Status.UNKNOWN if seen.cause is Cause.LIMIT else Status.FAIL, seen.problem.sentence)
@@ -34,10 +33,3 @@ class Defined(Compare, frozen=True):
         if not pair.obstacle and any("?" in row for row in asked):
             return self.evidence(Status.FAIL, "an output is undefined, as from a select out of range")
         return self.evidence(Status.PASS, "every output is defined")
-
-
-def _one_long_run(drive: Drive, seed: int) -> list[int]:
-    """With no reset after the first, so that pointers get to wrap around."""
-    resets = drive.mask(*(reset.name for reset in drive.resets))
-    idle = drive.mask(*(reset.name for reset in drive.resets if not reset.active_high))
-    return [*marathon(drive, seed, 0)[:2], *(row & ~resets | idle for row in stimulus(drive, seed, _STEPS))]

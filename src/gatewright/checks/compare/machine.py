@@ -22,6 +22,7 @@ class Behaviour(NamedTuple):
     unknown: dict[Register, Literal]  # whether it holds an x
     race: Literal  # the outcome depends on the order in which a simulator runs its processes
     latches: dict[Register, Bit]  # where the graph keeps it
+    spoilt: dict[Register, Literal]  # whether it is about to hold an x
 
 
 def clock_pins(circuit: Circuit) -> set[Pin]:
@@ -56,14 +57,18 @@ def behave(
     next_clocks: Mapping[Pin, Bit],
     started: Literal,
     power_up: Callable[[Register], Bit],
+    reused: Mapping[Net, Bit] = {},
 ) -> Behaviour:
-    """`started` is 0 in the first step only, where the registers hold what `power_up` says."""
+    """`started` is 0 in the first step only, where the registers hold what `power_up` says.
+
+    Latches that are `reused` take their next values from this circuit, in place of those that they had.
+    """
     aig = logic.aig
     latches: dict[Net, Bit] = {}
     values: Values = {"0": ZERO, "1": ONE} | {net: inputs[pin] for net, pin in circuit.inputs.items()}
 
     def remember(net: Net, first: Bit) -> Bit:
-        value, unknown = latches[net] = aig.latch(), aig.latch()
+        value, unknown = latches[net] = reused.get(net) or (aig.latch(), aig.latch() if logic.has_x else FALSE)
         return _starting(logic, started, value, first[0]), _starting(logic, started, unknown, first[1])
 
     starts = {register: power_up(register) for register in circuit.registers}
@@ -106,9 +111,11 @@ def behave(
         race = aig.either(race, aig.both(edge[0], aig.differ(before[flop.data][0], after[flop.data][0])))
     for net, pair in latches.items():
         for latch, value, first in zip(pair, following[net], starts_by_net[net], strict=True):
-            aig.next[latch] = value ^ (first == TRUE)
+            if latch != FALSE:
+                aig.next[latch] = value ^ (first == TRUE)
     unknown = {each: values[each.output][1] for each in circuit.registers}
-    return Behaviour(outputs, driven, unknown, race, {each: latches[each.held] for each in circuit.registers})
+    kept = {each: latches[each.held] for each in circuit.registers}
+    return Behaviour(outputs, driven, unknown, race, kept, {each: following[each.held][1] for each in kept})
 
 
 def _starting(logic: Logic, started: Literal, latch: Literal, first: Literal) -> Literal:

@@ -4,23 +4,28 @@ The design's registers start at any value. The reference's start at x, and an ou
 then gives 0 or 1. That would hide a register that stays x for ever, so `stuck` finds those, to be started equal.
 """
 
-import random
-from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
+from itertools import islice
+from operator import itemgetter
 from typing import NamedTuple
 
-from gatewright.checks.compare.aig import FALSE, TRUE, Aig, Literal
+from gatewright.checks.compare.aig import FALSE, TRUE, Aig, Cone, Literal
 from gatewright.checks.compare.cells import ONE, ZERO, Bit, Logic, X
-from gatewright.checks.compare.circuit import Circuit, Pin, Register
+from gatewright.checks.compare.circuit import Circuit, Net, Pin, Register
 from gatewright.checks.compare.drive import Drive, pins
 from gatewright.checks.compare.machine import Behaviour, behave, only_edge
+from gatewright.core.evidence import Limits
+from gatewright.core.lazy import cached_property
+from gatewright.tools import abc
 
 # The value of each of the graph's inputs in one step. Those left out are 0.
 Frame = Mapping[Literal, int]
 # What registers hold at power-up, by variable and bit.
 PowerUp = dict[Pin, int]
 
-_LANES = 1024
+_LANES = (1 << 1024) - 1
 _FLUSH_STEPS, _FLUSH_WORK = 200, 2_000_000
+_WORTH_ABC = 200_000  # steps times gates
 
 
 class Circuits(NamedTuple):
@@ -35,11 +40,19 @@ class Stage:
 
     def __init__(self, circuits: Sequence[Circuit], drive: Drive, *, by_cycle: bool) -> None:
         self.aig = aig = Aig()
-        self._drive = drive
+        self.legal = TRUE
+        self._drive, self._free = drive, dict[Pin, Literal]()  # the design's power-up values
         self._started = aig.latch()
         aig.next[self._started] = TRUE
-        self._rising = only_edge(circuits, set(drive.clocks)) if by_cycle else None
-        self._connect(any(register.load != "0" for circuit in circuits for register in circuit.registers))
+        rising, level_sensitive = self.timing(circuits, drive)
+        self._rising = rising if by_cycle else None
+        self._connect(level_sensitive)
+
+    @staticmethod
+    def timing(circuits: Sequence[Circuit], drive: Drive) -> tuple[bool | None, bool]:
+        """All that a stage takes from its circuits: their `only_edge`, and whether a level can change a register."""
+        level_sensitive = any(register.load != "0" for circuit in circuits for register in circuit.registers)
+        return only_edge(circuits, set(drive.clocks)), level_sensitive
 
     def _connect(self, level_sensitive: bool) -> None:
         aig, held = self.aig, self._drive.rules.held
@@ -59,9 +72,14 @@ class Stage:
             self._inputs[pin], self._next_clocks[pin] = (level, FALSE), (following, FALSE)
 
     def _run(
-        self, circuit: Circuit, start: Callable[[Register], Bit], undefined: Callable[[], Bit] = lambda: X
+        self,
+        circuit: Circuit,
+        start: Callable[[Register], Bit],
+        undefined: Callable[[], Bit] | None = lambda: X,
+        reused: Mapping[Net, Bit] = {},
     ) -> Behaviour:
-        return behave(Logic(self.aig, undefined), circuit, self._inputs, self._next_clocks, self._started, start)
+        logic = Logic(self.aig, undefined)
+        return behave(logic, circuit, self._inputs, self._next_clocks, self._started, start, reused)
 
     def _obey(self, legal: Circuit | None, outputs: Mapping[Pin, Bit]) -> Literal:
         """Whether a step is legal. Call it once every other circuit has run."""
@@ -73,6 +91,27 @@ class Stage:
         # An illegal step changes nothing. Unlike ending the run, this keeps equal registers equal.
         aig.next = {latch: aig.choose(obeyed, latch, value) for latch, value in aig.next.items()}
         return obeyed
+
+    def trace(self, frames: Sequence[Frame]) -> tuple[list[int], PowerUp]:
+        """The rows of inputs, and the design's power-up values, of a run that ABC found."""
+        places, clock_mask = self._drive.places, self._drive.clock_mask
+        signals = [self._inputs[pin][0] for pin in places] + [bit[0] for bit in self._next_clocks.values()]
+        cone = self.aig.cone([self.legal, *signals])
+        steps = cone.follow([frame.get(literal, 0) for literal in cone.inputs] for frame in frames)
+        rows: list[int] = []
+        power_up, level = None, 0
+        for frame, (legal, *values) in zip(frames, steps, strict=True):
+            if not legal:
+                continue
+            power_up = power_up or {pin: frame.get(literal, 0) for pin, literal in self._free.items()}
+            row = sum(value << place for value, place in zip(values, places.values(), strict=False))
+            rows.append(row & ~clock_mask | level)
+            if rows[-1] != row:  # the clock returns to where it can make its edge
+                rows.append(row)
+            level = sum(
+                value << places[pin] for pin, value in zip(self._next_clocks, values[len(places) :], strict=True)
+            )
+        return rows, power_up or {}
 
 
 class Miter(Stage):
@@ -156,17 +195,10 @@ class Miter(Stage):
         if not any(register.initial == "x" for register, _ in self._unknown):
             return {}
         cone = self.aig.cone([literal for _, literal in unknown])
-        draw, lanes = random.Random(0).getrandbits, (1 << _LANES) - 1
-        # In some runs an input is random, in others nearly always 0 or nearly always 1.
-        habits = [(draw(_LANES) | draw(_LANES), draw(_LANES)) for _ in cone.inputs]
-        state = [0] * len(cone.next)
-        for _ in range(max(8, min(_FLUSH_STEPS, _FLUSH_WORK // (len(cone.gates) + 4 * len(habits) + 1)))):
-            inputs = [
-                usual ^ draw(_LANES) & (~steady | draw(_LANES) & draw(_LANES) & draw(_LANES))
-                for steady, usual in habits
-            ]
-            values, state = cone.step(inputs, state, lanes)
-            best, stuck = lanes, set()
+        for values in cone.follow(
+            islice(cone.random_run(_LANES), cone.steps_within(_FLUSH_WORK, _FLUSH_STEPS)), _LANES
+        ):
+            best, stuck = _LANES, set()
             for value, ((name, _), _) in sorted(zip(values, unknown, strict=True), key=lambda at: at[0].bit_count()):
                 if best & ~value:
                     best &= ~value
@@ -174,45 +206,34 @@ class Miter(Stage):
                     stuck.add(name)
             if not stuck:
                 break
-        self.unwritten = {pin for value, (pin, _) in zip(values, unknown, strict=True) if value == lanes}
+        self.unwritten = {pin for value, (pin, _) in zip(values, unknown, strict=True) if value == _LANES}
         written = {pin[0] for pin, _ in unknown if pin not in self.unwritten}
         return {name: name in written for name in stuck}
 
-    def trace(self, frames: Sequence[Frame]) -> tuple[list[int], PowerUp]:
-        """The rows of inputs, and the design's power-up values, of a run that ABC found."""
-        places, clock_mask = self._drive.places, self._drive.clock_mask
-        signals = [self._inputs[pin][0] for pin in places] + [bit[0] for bit in self._next_clocks.values()]
-        rows: list[int] = []
-        power_up, level = None, 0
-        for frame, (legal, *values) in zip(frames, self._follow([self.legal, *signals], frames), strict=True):
-            if not legal:
-                continue
-            power_up = power_up or {pin: frame.get(literal, 0) for pin, literal in self._free.items()}
-            row = sum(value << place for value, place in zip(values, places.values(), strict=False))
-            rows.append(row & ~clock_mask | level)
-            if rows[-1] != row:  # the clock returns to where it can make its edge
-                rows.append(row)
-            level = sum(
-                value << places[pin] for pin, value in zip(self._next_clocks, values[len(places) :], strict=True)
-            )
-        return rows, power_up or {}
+    def masks(self, rows: Sequence[int], limits: Limits) -> Iterator[str]:
+        """For each row, a 1 for each output bit that is compared. The miter must have no design."""
+        cone, places = self._comparing, self._drive.places
+        width = len(places)
+        sources = {self._inputs[pin][0]: place for pin, place in places.items()}
+        sources |= {bit[0]: width + places[pin] for pin, bit in self._next_clocks.items()}
+        picks = [sources.get(literal, 2 * width) for literal in cone.inputs]
+        pairs = [row | following << width for row, following in zip(rows, [*rows[1:], 0], strict=True)]
+        slowly = ("".join(map(str, bits)) for bits in cone.follow([pair >> at & 1 for at in picks] for pair in pairs))
+        done = _WORTH_ABC // (len(cone.gates) + 1) if picks else len(rows)
+        yield from islice(slowly, done)
+        stepped = done
+        while done < len(rows):  # a reader seldom wants them all
+            part, pick = pairs[: max(8 * done, 256)], itemgetter(*picks)
+            lines = {pair: "".join(pick(f"{pair:0{2 * width + 1}b}"[::-1])) for pair in set(part)}
+            if (found := abc.simulate(cone.aiger, [lines[pair] for pair in part], limits)) is None:
+                yield from islice(slowly, done - stepped, None)
+                return
+            yield from found[done:]
+            done = len(part)
 
-    def masks(self, rows: Sequence[int]) -> Iterator[list[int]]:
-        """For each row, whether each output bit is compared. The miter must have no design."""
-        places = self._drive.places
-        frames = (
-            {self._inputs[pin][0]: row >> place & 1 for pin, place in places.items()}
-            | {bit[0]: following >> places[pin] & 1 for pin, bit in self._next_clocks.items()}
-            for row, following in zip(rows, [*rows[1:], 0], strict=True)
-        )
-        return self._follow([self.compared[pin] for pin in pins(self._drive.outputs)], frames)
-
-    def _follow(self, signals: Sequence[Literal], frames: Iterable[Frame]) -> Iterator[list[int]]:
-        cone = self.aig.cone(signals)
-        state = [0] * len(cone.next)
-        for frame in frames:
-            values, state = cone.step([frame.get(literal, 0) for literal in cone.inputs], state)
-            yield values
+    @cached_property
+    def _comparing(self) -> Cone:
+        return self.aig.cone([self.compared[pin] for pin in pins(self._drive.outputs)])
 
 
 def initial(register: Register) -> Bit:

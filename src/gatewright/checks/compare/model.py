@@ -1,5 +1,6 @@
 """Read a design into a circuit, and say where that circuit might not behave as the source simulates."""
 
+from collections import deque
 from collections.abc import Iterator, Sequence
 
 from pyslang.syntax import SyntaxKind
@@ -10,11 +11,11 @@ from gatewright.checks.compare.circuit import Circuit
 from gatewright.checks.compare.drive import pins
 from gatewright.checks.netlist import elaborate, reading
 from gatewright.core.evidence import Diagnostic, Limits
-from gatewright.core.record import replace
+from gatewright.core.record import digest, replace
 from gatewright.core.templates import render
 from gatewright.hdl.interface import Port
 from gatewright.hdl.lex import line_of, tokens
-from gatewright.hdl.scrutiny.dont_care import as_simulated, fill_dont_cares, unknown_items
+from gatewright.hdl.scrutiny.dont_care import as_simulated, as_synthesised, fill_dont_cares, unknown_items
 from gatewright.hdl.scrutiny.hazards import hazards
 from gatewright.hdl.scrutiny.races import never_woken, poison_old_values, races
 from gatewright.hdl.scrutiny.timing import endings, has_only_register_delays
@@ -36,6 +37,8 @@ _WATCHERS = (
 )
 _LISTS = (SyntaxKind.ModuleDeclaration, SyntaxKind.GenerateBlock, SyntaxKind.SequentialBlockStatement)
 
+_recent = deque[tuple[str, Circuit]](maxlen=8)
+
 
 def design_circuit(design: Subject, ports: Sequence[Port], limits: Limits) -> Circuit:
     """Raises Unmodelled."""
@@ -51,6 +54,11 @@ def reference_circuits(reference: Subject, ports: Sequence[Port], limits: Limits
 def unfilled_circuit(reference: Subject, ports: Sequence[Port], limits: Limits) -> Circuit:
     """With its don't-cares left as x. Raises Unmodelled."""
     return _circuit(reference, as_simulated(reference.code.text, keep_hints=False), ports, limits)
+
+
+def synthesised_circuit(subject: Subject, ports: Sequence[Port], limits: Limits) -> Circuit:
+    """With an x wherever a case breaks a promise that it makes to a synthesiser. Raises Unmodelled."""
+    return _circuit(subject, as_synthesised(subject.code.text), ports, limits)
 
 
 def doubts(subject: Subject, other: Subject, *, synchronous: bool) -> list[Diagnostic]:
@@ -105,6 +113,14 @@ def _only_watches(text: str, node: Node) -> bool:
 
 
 def _circuit(subject: Subject, text: str, ports: Sequence[Port], limits: Limits) -> Circuit:
+    """One text is often read for several purposes, and one reference for many designs."""
+    key = digest(text, subject.top, subject.code.data, ports)
+    found = dict(_recent.copy()).get(key) or _read(subject, text, ports, limits)
+    _recent.append((key, found))
+    return found
+
+
+def _read(subject: Subject, text: str, ports: Sequence[Port], limits: Limits) -> Circuit:
     for error in elaborate(text, subject.top, {}, subject.file).errors:
         raise Unmodelled(error.sentence)
     text = poison_old_values(text, subject.top)

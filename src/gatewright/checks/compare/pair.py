@@ -4,7 +4,8 @@ import time
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from copy import copy
-from itertools import islice, tee
+from itertools import compress, count, islice, tee
+from operator import ne
 
 from gatewright.checks.compare import legal
 from gatewright.checks.compare.aig import Unmodelled
@@ -21,8 +22,16 @@ from gatewright.checks.compare.bench import (
 )
 from gatewright.checks.compare.circuit import Circuit
 from gatewright.checks.compare.drive import find_drive, pins
+from gatewright.checks.compare.hunt import Hunt
+from gatewright.checks.compare.lockstep import Lockstep
 from gatewright.checks.compare.miter import Circuits, Miter, PowerUp
-from gatewright.checks.compare.model import design_circuit, doubts, reference_circuits, unfilled_circuit
+from gatewright.checks.compare.model import (
+    design_circuit,
+    doubts,
+    reference_circuits,
+    synthesised_circuit,
+    unfilled_circuit,
+)
 from gatewright.checks.compare.prove import Prover
 from gatewright.checks.compare.witness import Witness, register_values, steps
 from gatewright.checks.netlist import NotLoweredError, lower
@@ -33,7 +42,10 @@ from gatewright.core.lazy import cached_property
 from gatewright.core.record import Record, replace
 from gatewright.core.source import Code
 from gatewright.hdl.interface import Interface
+from gatewright.hdl.scrutiny.dont_care import attributed_cases, writes_z
 from gatewright.hdl.wiring import Use
+
+LARGE = 5000  # gates of both sides, beyond which the graph for a full proof takes seconds to build
 
 _USUAL_SIZE = 1000
 
@@ -56,6 +68,7 @@ class Pair:
         self.design, self.reference = design, reference
         self._limits, self._deadline = limits, time.monotonic() + limits.seconds
         self.obstacle: str | None = None  # why there can be no proof
+        self._locksteps: dict[object, Lockstep] = {}  # for each way to read the reference; `beside` shares them
         references: list[Circuit] = []
         circuit = watcher = None
         try:
@@ -133,6 +146,43 @@ class Pair:
         sides = ((self.design, self.reference), (self.reference, self.design))
         return [each for subject, other in sides for each in doubts(subject, other, synchronous=synchronous)]
 
+    def in_lockstep(self, seconds: float, *, hints: bool = True) -> bool:
+        """Whether the two are proved to simulate alike and, with `hints`, to leave a synthesiser the same freedom.
+
+        Inside a circuit a z would look like an x, so there is no such proof for a text that has one.
+        """
+        sides = (self.reference, self.design)
+        if any(writes_z(each.code.text) for each in sides) or any(d.rule != "case-attribute" for d in self.doubts):
+            return False
+        if hints and attributed_cases(self.design.code.text) - attributed_cases(self.reference.code.text):
+            return False  # Yosys does not show every way in which a new promise can be broken
+        proved: list[Circuit] = []
+        with suppress(Unmodelled):
+            for read in (unfilled_circuit, synthesised_circuit)[: 1 + hints]:
+                clean, edited = circuits = [read(each, self.drive.ports, self.limits) for each in sides]
+                lockstep = self._locksteps.setdefault(read, Lockstep(clean, self.circuits.legal, self.drive))
+                if circuits != proved and not lockstep.proves(edited, self.limits, seconds):
+                    return False
+                proved = circuits
+            return True
+        return False
+
+    def hunt(self) -> Hunt | None:
+        """Only for a large design with registers."""
+        if self.size <= LARGE or self.obstacle:
+            return None
+        with suppress(Unmodelled):
+            design, reference = (
+                unfilled_circuit(s, self.drive.ports, self.limits) for s in (self.design, self.reference)
+            )
+            return Hunt(design, reference, self.circuits.legal, self.drive) if reference.registers else None
+        return None
+
+    @property
+    def keeps_power_up(self) -> bool:
+        """Whether random runs leave a register of the reference with no value."""
+        return not self._reference_alone or bool(self._reference_alone.stuck())
+
     def beside(self, design: Subject, circuit: Circuit) -> "Pair":
         """The same reference and inputs, with another design."""
         other = copy(self)
@@ -173,11 +223,12 @@ class Pair:
         self, rows: Sequence[int], actual: Response, expected: Response, meant: Iterable[str], starts: dict[str, str]
     ) -> Witness | None:
         """`meant` is slow to work out, so it is read no further than the last step that looks wrong."""
-        suspects = (step for step in reversed(range(len(expected.rows))) if differing(actual.rows, expected.rows, step))
+        unlike = list(compress(count(), map(ne, actual.rows, expected.rows)))
+        last = next((step for step in reversed(unlike) if differing(actual.rows, expected.rows, step)), -1)
         wanted: list[str] = []
-        for step, row in enumerate(islice(meant, next(suspects, -1) + 1)):
+        for step, row in enumerate(islice(meant, last + 1)):
             wanted.append(row)
-            if places := differing(actual.rows, wanted, step):
+            if row != actual.rows[step] and (places := differing(actual.rows, wanted, step)):
                 names = tuple(dict.fromkeys(pins(self.drive.outputs)[place][0] for place in places))
                 return Witness(tuple(steps(self.drive, rows, actual.rows, wanted)), names, starts)
         return None
@@ -186,17 +237,19 @@ class Pair:
         """Outputs that end as an x which neither the author nor power-up explains, and whether the design's do too."""
         if not len(trial.rows) == len(trial.actual.rows) == len(trial.expected.rows) or not self._reference_alone:
             return []
-        *_, mask = self._reference_alone.masks(trial.rows)
+        *_, mask = self._reference_alone.masks(trial.rows, self.limits)
         last = zip(pins(self.drive.outputs), mask, trial.expected.rows[-1], trial.actual.rows[-1], strict=True)
-        return [(name, got == wanted) for (name, _), compared, wanted, got in last if compared and wanted in "xz"]
+        return [
+            (name, got == wanted) for (name, _), compared, wanted, got in last if compared == "1" and wanted in "xz"
+        ]
 
     def meant(self, rows: Sequence[int], expected: Sequence[str]) -> Iterator[str]:
         """With an x for all that is not compared: a simulator takes `if (x)` as false, and so hides some of them."""
         if not expected or not self._reference_alone:
             yield from expected
             return
-        for row, mask in zip(expected, self._reference_alone.masks(rows), strict=False):
-            yield "".join(bit if compared else "x" for bit, compared in zip(row, mask, strict=True))
+        for row, mask in zip(expected, self._reference_alone.masks(rows[: len(expected)], self.limits), strict=False):
+            yield "".join(bit if on == "1" else "x" for bit, on in zip(row, mask, strict=True)) if "0" in mask else row
 
     @cached_property
     def _reference_alone(self) -> Miter | None:

@@ -136,7 +136,7 @@ class Prover:
             self._used += needed
             return (Outcome.EQUAL, []) if (frame := exhaust(cone)) is None else (Outcome.DIFFERENT, [frame])
         limits = replace(self._limits, seconds=max(self._deadline - time.monotonic(), 0.1))
-        answer = abc.solve(cone.aiger(), limits, max(seconds, 0.1), depth=depth, conflicts=conflicts, direct=direct)
+        answer = abc.solve(cone.aiger, limits, max(seconds, 0.1), depth=depth, conflicts=conflicts, direct=direct)
         self._used += answer.seconds
         frames: list[Frame] = [dict(zip(cone.inputs, map(int, bits), strict=False)) for bits in answer.run]
         if answer.reachable is None:

@@ -1,7 +1,7 @@
 """Seeded rows of inputs: resets, corner values, bursts and long holds, or every value if there are few."""
 
 import random
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from itertools import count, islice
 
 from gatewright.checks.compare.drive import Drive
@@ -42,10 +42,24 @@ def marathon(drive: Drive, seed: int, length: int) -> list[int]:
     free = sum(1 << place for place in places.values()) & ~clocks & ~resets
     free &= ~drive.mask(*drive.rules.held, *(name for group in drive.rules.one_hot for name in group))
     rows = []
-    for values, share in ((free, 2), *((draw.getrandbits(len(places)) & free, 16) for _ in range(8))):
+    later = [(draw.getrandbits(len(places)) & free, 16) for _ in range(8 if free else 0)]
+    for values, share in ((free, 2 if later else 1), *later):
         row = start & ~free & ~resets | values | idle
         rows += [row ^ resets, row ^ resets | clocks, *[row, row | clocks] * (length // share // 2)]
     return rows
+
+
+def after_one_reset(drive: Drive, rows: Iterable[int]) -> list[int]:
+    """`rows` with no reset but one before them, so that counts get far and pointers wrap around."""
+    resets = drive.mask(*(reset.name for reset in drive.resets))
+    idle = drive.mask(*(reset.name for reset in drive.resets if not reset.active_high))
+    return [*reset_cycle(drive), *(row & ~resets | idle for row in rows)]
+
+
+def reset_cycle(drive: Drive) -> list[int]:
+    """The clocks rise and fall."""
+    low, high = marathon(drive, 0, 0)[:2]
+    return [low, high, low]
 
 
 def _clocked(drive: Drive, draw: random.Random, length: int) -> Iterator[int]:

@@ -5,9 +5,9 @@ have to learn of each bit that it is "x or equal". But any value may stand under
 follow the design's. Twins are then always equal, and are made one: only the control is left to reason about.
 """
 
-import random
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from copy import copy
+from itertools import islice
 
 from gatewright.checks.compare.aig import Aig, Cone, Literal
 from gatewright.checks.compare.miter import Frame, Miter
@@ -15,7 +15,7 @@ from gatewright.checks.compare.miter import Frame, Miter
 # True if the literal is never 1, False if the time ran out, and else a run in which it is 1.
 Solver = Callable[[Aig, Literal], bool | Sequence[Frame]]
 
-_LANES, _STEPS, _WORK = 512, 100, 1_000_000
+_LANES, _STEPS, _WORK = (1 << 512) - 1, 100, 1_000_000
 
 
 def equal_as_twins(miter: Miter, solve: Solver) -> bool:
@@ -27,7 +27,7 @@ def equal_as_twins(miter: Miter, solve: Solver) -> bool:
     used = set(miter.aig.cone([miter.differs]).latches)
     leaders = {own: twin for own, (twin, _) in miter.twins.items() if own in used}
     whole = aig.cone([miter.differs, *leaders, *leaders.values()])
-    leaders = _never_parted(whole, leaders, _random_run(whole), (1 << _LANES) - 1)
+    leaders = _never_parted(whole, leaders, islice(whole.random_run(_LANES), whole.steps_within(_WORK, _STEPS)), _LANES)
     while leaders:
         merged = Aig()
         differs, parting = merged.merge(whole, leaders)
@@ -43,18 +43,8 @@ def equal_as_twins(miter: Miter, solve: Solver) -> bool:
     return False
 
 
-def _random_run(cone: Cone) -> list[list[int]]:
-    """In some lanes an input is random, and in others nearly always 0 or nearly always 1, as a reset must be."""
-    draw = random.Random(0).getrandbits
-    habits = [(draw(_LANES) | draw(_LANES), draw(_LANES)) for _ in cone.inputs]
-    return [
-        [usual ^ draw(_LANES) & (~steady | draw(_LANES) & draw(_LANES) & draw(_LANES)) for steady, usual in habits]
-        for _ in range(max(8, min(_STEPS, _WORK // (len(cone.gates) + 4 * len(habits) + 1))))
-    ]
-
-
 def _never_parted(
-    cone: Cone, leaders: dict[Literal, Literal], run: Sequence[Sequence[int]], lanes: int
+    cone: Cone, leaders: dict[Literal, Literal], run: Iterable[Sequence[int]], lanes: int
 ) -> dict[Literal, Literal]:
     state = [0] * len(cone.next)
     for inputs in run:

@@ -1,6 +1,7 @@
 """A trace on which a design and its reference differ, as a table, a waveform and a testbench."""
 
 from collections.abc import Iterator, Sequence
+from functools import cache, partial
 
 from pyslang.ast import SymbolKind
 from pyslang.parsing import TokenKind
@@ -15,6 +16,7 @@ from gatewright.hdl.elaborate import Elaboration
 from gatewright.hdl.lex import tokens
 
 _SHOWN_STEPS, _SHOWN_BITS = 14, 64
+_WAVEFORM_STEPS, _WORTH_A_LOOP = 10_000, 8
 
 
 class Step(Record, frozen=True):
@@ -51,25 +53,25 @@ class Witness(Record, frozen=True):
         numbers = range(len(self.steps))
         shown = numbers if len(numbers) <= _SHOWN_STEPS else [*numbers[:2], None, *numbers[3 - _SHOWN_STEPS :]]
 
-        def line(title: str, values: Sequence[str]) -> list[str]:
-            return [title, *("..." if step is None else values[step] for step in shown)]
+        def line(title: str, scope: str, name: str) -> list[str]:
+            return [title, *("..." if at is None else spell(getattr(self.steps[at], scope)[name]) for at in shown)]
 
-        lines = [line("step", [*map(str, numbers)])]
-        lines += [line(name, [spell(step.inputs[name]) for step in self.steps]) for name in self.steps[0].inputs]
-        for name in self.outputs:
-            lines.append(line(f"{name} (design)", [spell(step.design[name]) for step in self.steps]))
-            lines.append(line(f"{name} (reference)", [spell(step.reference[name]) for step in self.steps]))
+        lines = [["step", *("..." if at is None else str(at) for at in shown)]]
+        lines += [line(name, "inputs", name) for name in self.steps[0].inputs]
+        lines += [line(f"{name} ({side})", side, name) for name in self.outputs for side in ("design", "reference")]
         widths = [max(map(len, column)) for column in zip(*lines, strict=True)]
         table = ["  ".join([title.ljust(widths[0]), *map(str.rjust, cells, widths[1:])]) for title, *cells in lines]
         values = [f"{name}={spell(bits)}" for name, bits in self.power_up.items()]
         return table + [f"at power-up: {', '.join(values[:8])}{', ...' * (len(values) > 8)}"] * bool(values)
 
     def waveform(self) -> str:
-        """In the VCD format."""
+        """In the VCD format. Of a very long trace, the end."""
         scopes = Step.__struct_fields__
         signals = [(scope, name) for scope in scopes for name in getattr(self.steps[0], scope)]
-        values = [[getattr(step, scope)[name] for scope, name in signals] for step in self.steps]
-        return render("checks/compare/templates/witness.vcd.j2", signals=signals, values=values, step_ns=STEP_NS)
+        first = max(0, len(self.steps) - _WAVEFORM_STEPS)
+        values = [[getattr(step, scope)[name] for scope, name in signals] for step in self.steps[first:]]
+        template = "checks/compare/templates/witness.vcd.j2"
+        return render(template, signals=signals, values=values, first=first, step_ns=STEP_NS)
 
     def testbench(self, drive: Drive, top: str) -> str:
         return render(
@@ -79,14 +81,28 @@ class Witness(Record, frozen=True):
             top=top,
             identifier=_identifier,
             starts=starts(drive),
+            loops=_loops([starts(drive), *(step.inputs for step in self.steps)]),
             step_ns=STEP_NS,
         )
 
 
+def _loops(inputs: Sequence[dict[str, str]]) -> Iterator[tuple[int, Sequence[dict[str, str]]]]:
+    """How often to repeat some steps, and their inputs after those of the step before. Steady cycles make one loop."""
+    at = 1
+    while at < len(inputs):
+        end = at + 1
+        while end < len(inputs) and inputs[end] == inputs[end - 2]:
+            end += 1
+        times = (end - at) // 2
+        times, length = (times, 2) if times >= _WORTH_A_LOOP else (1, 1)
+        yield times, inputs[at - 1 : at + length]
+        at += times * length
+
+
 def steps(drive: Drive, rows: Sequence[int], actual: Sequence[str], expected: Sequence[str]) -> Iterator[Step]:
     inputs, outputs, width = drive.inputs, drive.outputs, len(pins(drive.inputs))
-    for row, got, wanted in zip(rows, actual, expected, strict=False):
-        yield Step(split(inputs, f"{row:0{width}b}"), split(outputs, got), split(outputs, wanted))
+    given, shown = cache(lambda row: split(inputs, f"{row:0{width}b}")), cache(partial(split, outputs))
+    return map(Step, map(given, rows), map(shown, actual), map(shown, expected))
 
 
 def register_values(design: Subject, power_up: PowerUp) -> dict[str, str]:

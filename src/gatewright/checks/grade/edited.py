@@ -1,8 +1,12 @@
 """What the checks that hold many edits against the clean design have in common."""
 
+from collections.abc import Iterator, Mapping
+
 from gatewright.checks.base import Check
 from gatewright.checks.compare import legal
+from gatewright.checks.compare.aig import Unmodelled
 from gatewright.checks.compare.bench import Subject
+from gatewright.checks.compare.model import unfilled_circuit
 from gatewright.checks.compare.pair import Pair
 from gatewright.checks.netlist import specialised
 from gatewright.core.contract import InputRules, Parameters
@@ -48,3 +52,13 @@ class EditedCopies(Check, frozen=True):
 
     def _subject(self, text: str, file: str) -> Subject:
         return Subject(replace(self.design, text=specialised(text, self.top, self.parameters)), self.top, file)
+
+
+def with_circuits(pair: Pair, copies: Mapping[int, Subject]) -> Iterator[tuple[int, Pair]]:
+    """A pair for each copy that can be modelled, if the clean design can."""
+    for number, copy in copies.items() if pair.circuits.references else ():
+        try:
+            circuit = unfilled_circuit(copy, pair.drive.ports, pair.limits)
+        except Unmodelled:
+            continue
+        yield number, pair.beside(copy, circuit)

@@ -45,17 +45,11 @@ class Exposure(Check, frozen=True):
         return (icarus.PACKAGE,)
 
     def run(self, limits: Limits) -> Evidence:
-        design = self.bench.design
-        ports = {use.module: interface(design, use.module, use.parameters) for use in self.bench.wiring().uses}
-        outputs = {
-            module: [port.name for port in found.ports if port.direction != "input" and port.width]
-            for module, found in ports.items()
-            if found
-        }
+        design, outputs = self.bench.design, ports_of(self.bench, but="input")
         watchers = watching_outputs(design, outputs)
         with rig_for(self.bench) as rig:
             try:
-                runs = (_watch(rig, rewrite(design, [*watchers, *edit]), limits) for edit in [(), *zip(self.edits)])
+                runs = (watch(rig, rewrite(design, [*watchers, *edit]), limits) for edit in [(), *zip(self.edits)])
                 _, clean = next(runs)
                 found = [Sighting(outcome, _first_difference(clean, waves, outputs)) for outcome, waves in runs]
             except NotBuiltError:
@@ -69,7 +63,15 @@ def sightings_of(check: Exposure, evidence: Evidence) -> Sequence[Sighting | Non
     return json.decode(text, type=list[Sighting]) if text else [None] * len(check.edits)
 
 
-def _watch(rig: Rig, design: str, limits: Limits) -> tuple[Outcome, _Waves]:
+def ports_of(bench: Bench, *, but: str) -> dict[str, list[str]]:
+    """For each module that the testbench uses, its ports of all directions `but` one."""
+    found = {use.module: interface(bench.design, use.module, use.parameters) for use in bench.wiring().uses}
+    return {
+        name: [p.name for p in each.ports if p.direction != but and p.width] for name, each in found.items() if each
+    }
+
+
+def watch(rig: Rig, design: str, limits: Limits) -> tuple[Outcome, _Waves]:
     rig.build(design, limits)
     outcome = rig.run(limits)
     lines = (line.partition(f"{PREFIX} ")[2].split() for line in rig.design_log().splitlines())

@@ -107,7 +107,8 @@ class Grader:
         survivors = [each for each in simulated if each.fate is Fate.SURVIVED]
         if survivors:
             log.info("%d of %d mutants passed the testbench; proving which are faults", len(survivors), len(mutants))
-        qualified = qualify(self._checker, self._contract, self._simulation.design, self._uses, survivors)
+        bench = self.bench if self.findings else None
+        qualified = qualify(self._checker, self._contract, self._simulation.design, self._uses, survivors, bench=bench)
         settled = {each.mutant: each for each in self._explain(qualified)}
         return [settled.get(each.mutant, each) for each in simulated]
 

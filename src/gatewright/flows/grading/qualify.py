@@ -1,12 +1,15 @@
 """Decide which survivors are faults: find legal inputs that expose each, or prove that there are none."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from functools import partial
 
 from gatewright.checks.checker import Checker
 from gatewright.checks.compare.check import Compare
 from gatewright.checks.grade.harmless import Harmless, proved_in
+from gatewright.checks.grade.recording import Recorded, Recording, recordings_of
 from gatewright.checks.grade.sample import Mutant
-from gatewright.checks.grade.screen import SIZE, Screen, Trace, trace_in, traces_of
+from gatewright.checks.grade.screen import SIZE, DeepScreen, Screen, Trace, trace_in, traces_of
+from gatewright.checks.trial import Bench
 from gatewright.core.contract import Contract, InputRules, Reset
 from gatewright.core.errors import InputError
 from gatewright.core.evidence import Cause, Evidence, Status
@@ -18,6 +21,8 @@ from gatewright.hdl.interface import describe, interface
 from gatewright.hdl.wiring import Use
 
 _SCREENED_TOGETHER, _PROVED_TOGETHER = 64, 8
+_GATES_A_SECOND = 3500  # of a proof's time; beyond that, a second round would spend more on graphs than on solving
+_TOO_LARGE = "no run exposed it, and the solver ran out of time (--proof-timeout)"
 
 
 def qualify(
@@ -28,12 +33,13 @@ def qualify(
     survivors: Sequence[Judgement],
     *,
     prove: bool = True,
+    bench: Bench | None = None,
 ) -> list[Judgement]:
-    """A mutant is harmless only if it is proved so under every parameter set in use."""
+    """A mutant is harmless only if it is proved so under every parameter set in use. A `bench` lends its inputs."""
     uses = [*uses, *(Use(uses[0].module, each) for each in contract.parameters)]
     rules, free = contract.inputs, InputRules(contract.inputs.clocks, contract.inputs.resets)
     mutants = [each.mutant for each in survivors]
-    legal = _Inquiry(checker, design, uses, rules, contract.seed).settle(mutants, prove=prove)
+    legal = _Inquiry(checker, design, uses, rules, contract.seed, bench).settle(mutants, prove=prove)
     harmless = [each for each in mutants if _is_proof(legal[each])] if rules != free else []
     anyhow = _Inquiry(checker, design, uses, free, contract.seed).settle(harmless)
 
@@ -51,15 +57,32 @@ def qualify(
 
 
 class _Inquiry:
-    def __init__(self, checker: Checker, design: Code, uses: Sequence[Use], rules: InputRules, seed: int) -> None:
+    def __init__(
+        self,
+        checker: Checker,
+        design: Code,
+        uses: Sequence[Use],
+        rules: InputRules,
+        seed: int,
+        bench: Bench | None = None,
+    ) -> None:
         self._checker, self._design, self._uses, self._rules, self._seed = checker, design, uses, rules, seed
+        self._bench = bench
         self._found: dict[Mutant, Trace | Evidence] = {}
 
     def settle(self, mutants: Sequence[Mutant], *, prove: bool = True) -> dict[Mutant, Trace | Evidence]:
-        """Random inputs come before any solver, which then starts with the smallest circuit."""
-        sizes = [self._screen(use, self._unexposed(mutants)) for use in self._uses]
-        for _, use in sorted(zip(sizes, self._uses, strict=True), key=lambda entry: entry[0]):
-            self._compare(use, self._prove(use, [each for each in mutants if prove and self._may_be_equal(each)]))
+        """Simulation and solvers take turns, with ever more effort. The solvers start with the smallest circuit."""
+        sizes = [self._screen(use, self._unexposed(mutants), partial(Screen, seed=self._seed)) for use in self._uses]
+        for size, use in sorted(zip(sizes, self._uses, strict=True), key=lambda entry: entry[0]) if prove else ():
+            small = size <= _GATES_A_SECOND * max(self._checker.run.settings.limits.proof, 1)
+            if left := self._prove(use, [each for each in mutants if self._may_be_equal(each)], hasty=small):
+                self._screen(use, left, partial(DeepScreen, seed=self._seed, recordings=self._recordings(use)))
+            if small:
+                self._compare(use, self._prove(use, self._unexposed(left), hasty=False))
+            else:
+                self._found |= dict.fromkeys(
+                    self._unexposed(left), Evidence(Harmless.stage, Status.UNKNOWN, _TOO_LARGE)
+                )
         return (
             dict.fromkeys(mutants, Evidence("screen", Status.UNKNOWN, "random inputs did not expose it")) | self._found
         )
@@ -71,9 +94,12 @@ class _Inquiry:
     def _unexposed(self, mutants: Sequence[Mutant]) -> list[Mutant]:
         return [each for each in mutants if not isinstance(self._found.get(each), Trace)]
 
-    def _screen(self, use: Use, mutants: Sequence[Mutant]) -> float:
+    def _recordings(self, use: Use) -> tuple[Recording, ...]:
+        return recordings_of(sound(self._checker.one(Recorded(self._bench))), use.module) if self._bench else ()
+
+    def _screen(self, use: Use, mutants: Sequence[Mutant], screen: Callable[..., Screen]) -> float:
         groups, rules, size = in_groups(mutants, _SCREENED_TOGETHER), self._rules_for(use), 0.0
-        checks = [Screen(self._design, use.module, use.parameters, rules, edits_of(g), self._seed) for g in groups]
+        checks = [screen(self._design, use.module, use.parameters, rules, edits_of(group)) for group in groups]
         for group, evidence in zip(groups, map(sound, self._checker.many(checks)), strict=True):
             if evidence.status is Status.ERROR and self._rules != InputRules():
                 raise InputError(evidence.summary)
@@ -81,10 +107,10 @@ class _Inquiry:
             size = evidence.figures[SIZE].value if SIZE in evidence.figures else size
         return size
 
-    def _prove(self, use: Use, mutants: Sequence[Mutant]) -> list[Mutant]:
+    def _prove(self, use: Use, mutants: Sequence[Mutant], *, hasty: bool) -> list[Mutant]:
         """Gives those that the cheap proof leaves open."""
         groups, rules = in_groups(mutants, _PROVED_TOGETHER), self._rules_for(use)
-        checks = [Harmless(self._design, use.module, use.parameters, rules, edits_of(group)) for group in groups]
+        checks = [Harmless(self._design, use.module, use.parameters, rules, edits_of(g), hasty) for g in groups]
         answers = zip(groups, map(sound, self._checker.many(checks)), strict=True)
         proved = {group[index] for group, evidence in answers for index in proved_in(evidence)}
         summary = "proved equivalent" + " on legal inputs" * (replace(rules, clocks=()) != InputRules())

@@ -1,5 +1,7 @@
 """Tell the x that an author wrote as a value from those that tools make up, and ready a text for a proof."""
 
+from collections import Counter
+
 from pyslang.parsing import TokenKind
 from pyslang.syntax import SyntaxKind
 
@@ -60,6 +62,32 @@ def as_simulated(text: str, *, keep_hints: bool) -> str:
         elif token.kind in _HINTS and not keep_hints:
             edits.append(Edit(token.start, token.end, " "))
     return rewrite(text, edits)
+
+
+def as_synthesised(text: str) -> str:
+    """With `full_case` and `parallel_case` spelt as `priority` and `unique`, which make the same promises."""
+    tree, edits = parse(text), []
+    for case in find(tree.root, SyntaxKind.CaseStatement):
+        said = {each.name.valueText for group in case.attributes for each in find(group, SyntaxKind.AttributeSpec)}
+        hint = case.uniqueOrPriority.rawText
+        full = "full_case" in said or hint in ("unique", "priority")
+        parallel = "parallel_case" in said or hint in ("unique", "unique0")
+        if full or parallel:
+            start = (case.uniqueOrPriority if hint else case.caseKeyword).location.offset
+            edits.append(Edit(start, case.caseKeyword.location.offset, " unique " if parallel else " priority "))
+        if parallel and not full and all(item.kind != SyntaxKind.DefaultCaseItem for item in case.items):
+            edits.append(Edit(end := case.endcase.location.offset, end, " default: ; "))  # Yosys ignores `unique0`
+    return as_simulated(rewrite(text, edits), keep_hints=True)
+
+
+def attributed_cases(text: str) -> Counter[tuple[str, ...]]:
+    """The tokens of each case that has attributes, without its statements."""
+    tree, found = parse(text), Counter[tuple[str, ...]]()
+    for case in (each for each in find(tree.root, SyntaxKind.CaseStatement) if len(each.attributes)):
+        heads = [(span(case)[0], span(case.expr)[1])]
+        heads += [(span(item)[0], span(getattr(item, "clause", item))[0]) for item in case.items]
+        found[tuple(token.text for start, end in heads for token in tokens(text[start:end]))] += 1
+    return found
 
 
 def writes_z(text: str) -> bool:

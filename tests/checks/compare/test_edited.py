@@ -1,0 +1,64 @@
+"""A design that is mostly the same as its reference."""
+
+import pytest
+
+from gatewright.checks.compare import miter
+from gatewright.checks.compare.bench import Subject
+from gatewright.checks.compare.pair import Pair
+from gatewright.checks.compare.stimulus import stimulus
+from gatewright.core.contract import InputRules
+from gatewright.core.evidence import Limits
+from gatewright.core.source import Code
+from gatewright.hdl.interface import interface
+
+PORTS = "input clk, rst, input [1:0] s, input [15:0] a, b, output reg [15:0] y"
+BODY = """reg [15:0] words [0:3]; reg [5:0] n;
+always @(posedge clk) begin
+  words[s] <= a;
+  n <= n + 1;
+  {} case (s) 0: y <= a - b; 1: y <= words[b[1:0]]; 2: y <= 'x; 3: y <= n == 50 && a[7:0] == 77 ? 1 : 0; endcase
+  if (rst) n <= 0;
+end"""
+HINTED = BODY.format("(* full_case, parallel_case *)")
+
+
+def pair_of(design, reference):
+    sides = [Subject(Code(f"module top ({PORTS});\n{body}\nendmodule\n"), "top") for body in (design, reference)]
+    return Pair(*sides, interface(sides[1].code.text, "top"), InputRules(), Limits())
+
+
+def test_promises_to_a_synthesiser_that_both_sides_make_do_not_stop_a_proof(compare):
+    found = compare(PORTS, HINTED.replace("a - b", "a + ~b + 16'd1"), HINTED)
+    assert found.status == "pass", found.summary
+
+
+@pytest.mark.parametrize(
+    ("attribute", "items"), [("full_case", "0: y = b;"), ("parallel_case", "0: y = b; s & 2: y = a;")]
+)
+def test_a_promise_that_only_the_design_makes_and_breaks_does(compare, attribute, items):
+    body = f"always @* begin y = a; {{}} case (s) {items} endcase end"
+    assert compare(PORTS, body.format(f"(* {attribute} *)"), body.format(""), proof=1).status == "unknown"
+
+
+def test_so_does_an_edit_elsewhere_that_breaks_a_promise_of_both(compare):
+    body = "wire [1:0] t = {}; always @* begin y = a; (* full_case *) case (t) 0: y = b; 1: y = a; endcase end"
+    assert compare(PORTS, body.format("s"), body.format("|s"), proof=1).status == "unknown"
+
+
+def test_a_rare_difference_is_hunted_down_in_rows_that_the_simulator_confirms(monkeypatch):
+    monkeypatch.setattr("gatewright.checks.compare.pair.LARGE", 0)
+    pair = pair_of(HINTED.replace("? 1", "? 2"), HINTED)
+    assert not pair.in_lockstep(0.2)
+    assert pair.run(pair.hunt().simulated(Limits(), 5)).witness.outputs == ("y",)
+
+
+def test_what_is_compared_is_the_same_whether_abc_or_python_works_it_out(monkeypatch):
+    pair = pair_of(HINTED, HINTED)
+    rows = stimulus(pair.drive, 0, 300)
+
+    def meant(worth_abc):
+        monkeypatch.setattr(miter, "_WORTH_ABC", worth_abc)
+        return list(pair.meant(rows, ["1" * 16] * len(rows)))
+
+    assert meant(50_000) == meant(10**12)
+    assert {"1" * 16, "x" * 16} <= set(meant(50_000))
