@@ -141,6 +141,35 @@ def test_rival_repairs_show_that_the_testbench_is_weak(write):
     assert result.alternatives and all(each.differs and each.diff != result.diff for each in result.alternatives)
 
 
+SHIFTER = """\
+module shifter(input clk, rst, d, output reg [1:0] q);
+  always @(posedge clk)
+    if (rst) begin
+      q[1] <= 0;
+      q[0] <= 0;
+    end else begin
+      q[0] <= d;
+      q[1] <= q[0];
+    end
+endmodule
+"""
+
+
+def test_a_block_of_blocking_assignments_is_changed_as_a_whole(write):
+    bench = """module tb; reg clk = 0, rst = 1, d = 0; reg [1:0] want = 0; wire [1:0] q; shifter dut(.*);
+      initial begin
+        for (int i = 0; i < 12; i++) begin
+          #1 clk = 1; want = rst ? 0 : {want[0], d};
+          #1 clk = 0; if (q !== want) $fatal(1, "wrong");
+          rst = i == 6; d = i % 3 != 1;
+        end
+        $display("PASS");
+      end endmodule"""
+    design = write("shifter.sv", SHIFTER.replace("<=", "="))
+    result = gatewright.fix(design, testbench=write("tb.sv", bench), model="none", jobs=1)
+    assert Path(result.design).read_text() == SHIFTER
+
+
 def test_a_repair_does_not_bring_in_a_latch(write):
     bench = """module tb; reg clk = 0, en = 0, d = 1; wire q; hold dut(clk, en, d, q);
       initial begin

@@ -139,6 +139,15 @@ def test_a_testbench_that_only_drives_is_traced_against_the_reference(files, wri
     assert (found.status, lines(found)[0]) == ("unknown", 3)
 
 
+def test_a_testbench_that_misses_the_fault_does_not_hide_what_the_reference_shows(write):
+    right = "module gate(input a, b, output y);\n  assign y = a & b;\nendmodule\n"
+    bench = """module tb; reg a = 1, b = 1; wire y; gate dut(.*);
+      initial begin #1 if (y !== 1) $fatal(1, "wrong"); $display("PASS"); end endmodule"""
+    design = write("gate.sv", right.replace("&", "|"))
+    found = trace(design, testbench=write("tb.sv", bench), reference=write("right.sv", right))
+    assert (found.output, lines(found)[0]) == ("y", 2)
+
+
 def test_a_run_that_never_ends_is_traced_for_as_long_as_the_reference_takes(files, write):
     design, testbench = files(check="wait (result === secret_sum);")
     found = trace(design, testbench=testbench, reference=write("reference.sv", DESIGN), tool_timeout=3)

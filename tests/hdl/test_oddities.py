@@ -43,12 +43,28 @@ def test_plain_code_has_none():
         ("8'd200", "7'd200", 13, "too large"),
         (" or posedge rst) if (rst) r", ") if (rst) r", 14, "in 2 other blocks by an asynchronous reset"),
         ("posedge clk or posedge rst) if (rst) r", "negedge clk or posedge rst) if (rst) r", 14, "by its negedge"),
+        ("else r <= q", "else r = q", 14, "'r' is assigned with `=` here"),
+        ("else r <= q", "else p <= q", 12, "another block also writes 'p' on posedge clk"),
     ],
 )
 def test_a_slip_is_the_oddest_line(right, wrong, line, remark):
     odd = found(DESIGN.replace(right, wrong))
     assert max(odd, key=lambda each: odd[each].weight) == line
     assert remark in odd[line].remark
+
+
+def test_a_pulse_that_lost_its_default_is_odd_where_that_would_stand():
+    pulse = """\
+module top(input clk, rst, a, b, output reg done);
+  always @(posedge clk) if (rst) done <= 0; else begin
+    done <= 1'b0;
+    if (a) done <= 1;
+    if (b) done <= 1'b1;
+  end
+endmodule
+"""
+    assert found(pulse) == {}
+    assert list(found(pulse.replace("done <= 1'b0;", ""))) == [4]
 
 
 def test_a_habit_weighs_less_than_a_single_case():

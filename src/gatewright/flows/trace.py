@@ -7,6 +7,7 @@ from typing import Unpack, cast
 from gatewright.checks.checker import Checker
 from gatewright.checks.compare.bench import Subject
 from gatewright.checks.compare.check import Compare, witness_of
+from gatewright.checks.compare.witness import Witness
 from gatewright.checks.engines import Engine
 from gatewright.checks.netlist import specialised
 from gatewright.checks.preprocess import load_design
@@ -15,9 +16,9 @@ from gatewright.checks.trace.answer import Diagnosis, Question, Suspect
 from gatewright.checks.trace.check import Trace, findings_of
 from gatewright.checks.trace.investigate import investigate
 from gatewright.checks.trace.report import report
-from gatewright.core.contract import Candidate
+from gatewright.core.contract import Candidate, Parameters
 from gatewright.core.errors import InputError
-from gatewright.core.evidence import Cause, Result, Status
+from gatewright.core.evidence import Cause, Evidence, Result, Status
 from gatewright.core.record import replace
 from gatewright.core.run import start_run
 from gatewright.core.source import Paths, StrPath
@@ -31,6 +32,8 @@ from gatewright.hdl.unit import REFERENCE, SourceError, Unit
 __all__ = ["Diagnosis", "Question", "Suspect", "TraceResult", "diagnose", "trace"]
 
 _DID_NOT_RUN = (Cause.COMPILE, Cause.INTERFACE, Cause.TAMPERING, Cause.UNSUPPORTED, Cause.LIMIT)
+_SMALL = 20_000  # characters
+_QUICK_PROOF, _QUICK_RUN = 1.5, 20  # seconds
 
 
 class TraceResult(Result, frozen=True, kw_only=True):
@@ -112,27 +115,49 @@ def _diagnose(
         suspects = tuple(Suspect(*place, round(1 / rank, 3)) for rank, place in places)
         return Diagnosis(suspects=suspects, text="The design did not run to a verdict, so there is nothing to trace.")
     decided, top = verdict.evidence[0], verdict.top
-    witness = witness_of(decided)
     # A testbench that judges nothing still gives inputs on which to compare with a reference.
     suspicious = verdict.status is Status.FAIL or cause is Cause.WATCHDOG or bool(cause and oracle.golden)
-    if not witness and not (contract.testbench and (suspicious or question.signal)):
-        return Diagnosis(text="There is no failing run to trace.")
-    unit = _load(assessor, candidate)
-    if witness:
-        assert oracle.golden
-        rules, seed = contract.inputs, contract.seed
-        check = Trace(
-            Compare(unit.code, top, oracle.reference, oracle.golden, witness.parameters, rules, seed), question, witness
-        )
-    else:
+    unit, witness, found = _load(assessor, candidate), witness_of(decided), None
+    if not witness and contract.testbench and (suspicious or question.signal):
         engine = cast(Engine, decided.engine or "icarus")
-        check = Trace(oracle.simulation(unit.code, top), question, golden=oracle.golden, engine=engine, endless=endless)
-    found = assessor.checker.one(replace(check, try_edits=try_edits))
-    if found.status is Status.ERROR:
+        simulation = oracle.simulation(unit.code, top)
+        check = Trace(simulation, question, golden=oracle.golden, engine=engine, endless=endless, try_edits=try_edits)
+        if (traced := _run(assessor, check)).status is not Status.PASS:
+            return Diagnosis(text=f"The run cannot be traced: {traced.summary}.")
+        found = findings_of(traced)
+    # The reference alone may show what the testbench's inputs do not, and shows it in a shorter run.
+    is_open = not (found and found.leads) or (not found.is_mended and len(unit.code.text) < _SMALL)
+    if try_edits and is_open and contract.testbench and oracle.golden and question == Question():
+        witness = _witness(assessor, unit, top)
+    if witness:
+        traced = _run(
+            assessor, Trace(_compare(assessor, unit, top, witness.parameters), question, witness, try_edits=try_edits)
+        )
+        if traced.status is Status.PASS:
+            found = found.merged(findings_of(traced)) if found else findings_of(traced)
+        elif not found:
+            return Diagnosis(text=f"The run cannot be traced: {traced.summary}.")
+    return report(found, unit, candidate.sources) if found else Diagnosis(text="There is no failing run to trace.")
+
+
+def _run(assessor: Assessor, check: Trace) -> Evidence:
+    if (found := assessor.checker.one(check)).status is Status.ERROR:
         raise InputError(found.summary)
-    if found.status is not Status.PASS:
-        return Diagnosis(text=f"The run cannot be traced: {found.summary}.")
-    return report(findings_of(found), unit, candidate.sources)
+    return found
+
+
+def _compare(assessor: Assessor, unit: Unit, top: str, parameters: Parameters) -> Compare:
+    oracle, contract = assessor.oracle, assessor.contract
+    assert oracle.golden
+    return Compare(unit.code, top, oracle.reference, oracle.golden, parameters, contract.inputs, contract.seed)
+
+
+def _witness(assessor: Assessor, unit: Unit, top: str) -> Witness | None:
+    """A difference that is quick to find."""
+    limits = assessor.checker.run.settings.limits
+    brief = replace(limits, proof=min(limits.proof, _QUICK_PROOF), seconds=min(limits.seconds, _QUICK_RUN))
+    check = _compare(assessor, unit, top, assessor.parameter_sets(unit.code.text, top)[0])
+    return witness_of(assessor.checker.one(check, brief))
 
 
 def _from_wave(

@@ -1,6 +1,8 @@
 """What can be asked of a trace, and what it answers."""
 
-from gatewright.core.record import Record
+from collections import defaultdict
+
+from gatewright.core.record import Record, replace
 
 
 class Question(Record, frozen=True):
@@ -62,8 +64,20 @@ class Findings(Record, frozen=True, kw_only=True):
     output: str | None = None
     time: float | None = None
     leads: tuple[Lead, ...] = ()  # best first
+    is_mended: bool = False  # by an edit that was tried
     birth: Lead | None = None  # of an x
     unfaithful: tuple[int, ...] = ()  # lines whose replay mostly gave other values than the waveform has
     terms: tuple[tuple[int, str], ...] = ()  # lines, and signals that they may lack
     steps: tuple[Step, ...] = ()
     table: tuple[tuple[str, ...], ...] = ()  # a row of times, then one for each signal
+
+    def merged(self, other: "Findings") -> "Findings":
+        """With what another run of the same design says of its lines."""
+        if not self.leads or not other.leads:
+            return self if self.leads else other
+        scores, remarks = defaultdict[int, float](float), dict[int, str]()
+        for lead in (*other.leads, *self.leads):
+            scores[lead.line] += lead.score / 2
+            remarks[lead.line] = max(lead.remark, remarks.get(lead.line, ""), key=len)
+        best_first = sorted(scores, key=lambda line: -scores[line])
+        return replace(self, leads=tuple(Lead(line, round(scores[line], 3), remarks[line]) for line in best_first))

@@ -5,6 +5,7 @@ from collections import defaultdict
 from collections.abc import Iterator
 from enum import Enum, auto
 from itertools import accumulate
+from typing import Any
 
 from pyslang.ast import ArgumentDirection as Direction
 from pyslang.ast import ExpressionKind as Expression
@@ -59,6 +60,7 @@ class Design:
         self._sites: dict[Node, Site | None] = {}
         self._targets: dict[Node, dict[Variable, list[Node]]] = {}
         self._jumps: dict[Node, bool] = {}
+        self.plans: dict[Node, Any] = {}  # how each expression is evaluated
 
     @cached_property
     def inputs(self) -> list[Variable]:

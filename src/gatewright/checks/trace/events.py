@@ -1,7 +1,7 @@
 """A value that was computed in a run, and the bits of other values that made it what it was."""
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from enum import Enum, auto
+from enum import IntEnum, auto
 from typing import NamedTuple
 
 from gatewright.checks.trace.wave import Bits, Track
@@ -30,7 +30,7 @@ class Place(NamedTuple):
     width: int
 
 
-class Kind(Enum):
+class Kind(IntEnum):  # which is quicker to hash
     VALUE = auto()  # of an expression
     STATE = auto()  # of a place at a time
     WRITE = auto()

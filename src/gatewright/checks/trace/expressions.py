@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from functools import reduce
-from typing import ClassVar, NamedTuple
+from typing import Any, ClassVar, NamedTuple
 
 from pyslang import SVInt
 from pyslang.ast import BinaryOperator, ConversionKind, EvalContext, RangeSelectionKind, SymbolKind
@@ -47,11 +47,32 @@ class Evaluator:
 
     def evaluate(self, node: Node) -> Event:
         self.work += 1
-        found = self._HANDLERS.get(node.kind, Evaluator._other)(self, node)
+        if (plan := self.design.plans.get(node)) is None:
+            plan = self.design.plans[node] = (*self._plan(node), self.design.site(node))
+        handler, argument, site = plan
+        found: Event = handler(self, argument)
         if found.site is not None or found.kind is not Kind.VALUE:
             found = Event(found.value, found.width, (found,), operators.bitwise)
-        found.site, found.time = self.design.site(node), self.time
+        found.site, found.time = site, self.time
         return found
+
+    def _plan(self, node: Node) -> tuple[Callable[["Evaluator", Any], Event], object]:
+        """Most nodes are names and numbers, and to ask the parser about one takes longer than to evaluate it."""
+        width = width_of(node.type)
+        if node.kind in NAMES and node.symbol.kind not in _CONSTANTS:
+            return Evaluator._place, Place(self.design.variable(node.symbol), 0, width)
+        if node.kind == Expression.IntegerLiteral and (value := self._constant(node)) and not value[1]:
+            return Evaluator._number, (value, width)
+        if node.kind == Expression.BinaryOp:
+            return Evaluator._binary, (node.op, node.left, node.right, node.left.type.isSigned)
+        return self._HANDLERS.get(node.kind, Evaluator._other), node
+
+    def _place(self, place: Place) -> Event:
+        read = self.read(place)
+        return Event((read.bits, read.unknown), place.width, (read,), operators.bitwise)
+
+    def _number(self, number: tuple[Bits, int]) -> Event:
+        return Event(*number)
 
     def select(self, node: Node) -> Selection:
         width = width_of(node.type)
@@ -126,8 +147,9 @@ class Evaluator:
         event.controls = controls
         return event
 
-    def _binary(self, node: Node) -> Event:
-        return operators.binary(node.op, self.evaluate(node.left), self.evaluate(node.right), node.left.type.isSigned)
+    def _binary(self, parts: tuple[BinaryOperator, Node, Node, bool]) -> Event:
+        op, left, right, signed = parts
+        return operators.binary(op, self.evaluate(left), self.evaluate(right), signed)
 
     def _unary(self, node: Node) -> Event:
         return self.effect(node) or operators.unary(node.op, self.evaluate(node.operand))
@@ -198,7 +220,6 @@ class Evaluator:
 
     _HANDLERS: ClassVar[dict[Expression, Callable[["Evaluator", Node], Event]]] = {
         **dict.fromkeys((*NAMES, *SELECTS), _selected),
-        Expression.BinaryOp: _binary,
         Expression.UnaryOp: _unary,
         Expression.ConditionalOp: _conditional,
         Expression.Conversion: _conversion,

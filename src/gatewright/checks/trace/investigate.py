@@ -31,6 +31,7 @@ _PER_SITE = 200  # the fewer the suspects, the less it takes to see how they beh
 _MOST_LEADS, _MOST_TERMS = 1000, 8
 _DEPTH = 3  # of the statements that are shown for a question
 _TRIED = 0.55  # the share of a score that experiments decide
+_NEAR, _NOT_RUN = 3, 0.25  # statements from the failure, and a share of the best score
 _OMISSION = 0.85  # as an oddity
 _OPERATORS = frozenset({"!", "~", "&", "&&", "|", "||", "^", "==", "!=", "?"})
 _STACK = 20_000  # a chain of `else if` is as deep as it is long
@@ -46,6 +47,8 @@ def _room() -> Iterator[None]:
         yield
     finally:
         if collecting:
+            gc.freeze()  # with the thaw, this makes them old, or the very next allocation would look through them all
+            gc.unfreeze()
             gc.enable()
 
 
@@ -69,6 +72,7 @@ def investigate(run: Run, question: Question, deadline: float = inf, *, try_edit
     if not asked:
         odd = _omissions(history, slices[0][0], born) | oddities(run.design.whole, run.design.top, run.design.text)
         lines = with_oddities(lines, odd, cut_short=cut_short)
+        lines |= {number: line for number, line in _passed_over(history, slices[0][0], lines) if number not in lines}
     lacks = () if asked else missing_terms(history, [each for each, _ in slices], right)
     tried = experiment(run, lines, (each.edit for each in lacks), deadline) if try_edits and not asked else {}
     narrator = Narrator(run, history)
@@ -81,6 +85,7 @@ def investigate(run: Run, question: Question, deadline: float = inf, *, try_edit
         output=first.samples[0].variable.name if single else None,
         time=run.clock.shown(first.time),
         leads=tuple(leads),
+        is_mended=any(each.gain >= MENDS for each in tried.values()),
         birth=narrator.birth(born) if born else None,
         unfaithful=tuple(line for line, (same, other) in history.agreement.items() if other > same),
         terms=() if try_edits else tuple((each.edit.line, each.signal) for each in islice(lacks, _MOST_TERMS)),
@@ -95,6 +100,16 @@ def _connections(text: str) -> set[int]:
     found = find(tree.root, SyntaxKind.NamedPortConnection, SyntaxKind.OrderedPortConnection)
     plain = (each for each in found if all(token.text not in _OPERATORS for token in tokens_of(text, each)))
     return {line_of(text, span(each)[0]) for each in plain}
+
+
+def _passed_over(history: History, behind: Slice, lines: dict[int, Line]) -> Iterator[tuple[int, Line]]:
+    """The other writes to what lies nearest the failure. They may have run after all, if an input raced the clock."""
+    design, best = history.design, max((each.score for each in lines.values()), default=0)
+    near = (event.place.variable for event in behind if event.place and behind[event].depth <= _NEAR)
+    for variable in dict.fromkeys(near):
+        for process in (each for each in design.writers.get(variable, ()) if each.is_clocked):
+            sites = filter(None, map(design.site, design.targets(process.body)[variable]))
+            yield from ((site.line, Line(best * _NOT_RUN, None)) for site in sites)
 
 
 def _omissions(history: History, behind: Slice, born: Event | None) -> dict[int, Oddity]:

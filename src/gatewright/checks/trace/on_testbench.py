@@ -71,7 +71,7 @@ class Recorder:
         self._bench = simulation.bench(simulation.design, "icarus")[0]
         self._stamped = stamp(self._bench.oracle)
         self._whole = Elaboration(f"{self._bench.design}\n{self._bench.oracle}", outline(self._bench.oracle).roots)
-        self._tick = ""
+        self._tick, self._right_end = "", 0
         self._confirmed, self._confirming = 0, float(_CONFIRMING_SECONDS)
 
     def run(self, endless: bool) -> Run:
@@ -91,6 +91,7 @@ class Recorder:
         reported = stamps[0].time if stamps else end
         run = Run(designs[0], clock, end)
         right = right or self._reference(end + 1)
+        self._right_end = right.end if right else 0
         for design in designs if right else ():
             assert right and right.wave
             expected, alike = _ports(design, right.wave, min(end, right.end))
@@ -130,6 +131,8 @@ class Recorder:
             again = first_wrong(
                 design, {each: track for each, track in wanted.items() if each.track}, min(end, run.end)
             )
+            if again is None and end < min(until, self._right_end):  # the testbench gave up before it could show
+                again = end
         if again is not None:
             return _LATER * sqrt(max(0, (again - failed) / (until - failed or 1)))
         if wave or self._confirmed == _MOST_CONFIRMED or self._confirming <= 0:

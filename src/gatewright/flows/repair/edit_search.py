@@ -30,9 +30,10 @@ _EXPECTED = 30  # times as likely: a slip that was made before, or that the wave
 _WHOLE_FILE = 4000  # characters; a longer file is left alone if no suspect is in it
 _MOST_REPAIRS, _MOST_HUNKS, _MOST_CHILDREN, _MOST_TRACES = 4, 12, 3, 6
 _PROMISING = 1  # the stride of a partial repair that is worth a trace of its own
+_UNLIKELY = 4  # times the stride
 _SLIGHT = 0.3  # of oddness
 _NEARLY = 0.6  # the share given to an edit that passes the exam but not the contract
-_SINGLES_FIRST = 96  # edits, before any is built on
+_SINGLES_FIRST, _CHARACTERS_EACH = 96, 150  # edits before any is built on: the least, and one for this much text
 _AFTER_FIRST, _SECONDS_AFTER = 3, 10  # batches, and the most time, spent on finding a smaller or another repair
 _SLOW_SHARE = 0.4  # of the time, for runs that were put aside
 _WHOLE_CHECK = 40  # edits that could be sifted in the time of one assessment
@@ -73,6 +74,7 @@ class _Node:
     stride: float = field(compare=False)
     candidate: Candidate = field(compare=False)
     changes: Iterator[Change] = field(compare=False)
+    undone: _Slip | None = field(compare=False)
 
 
 def distance(one: Candidate, other: Candidate) -> int:
@@ -152,13 +154,14 @@ class EditSearch:
     def _explore(self, watch: Callable[[int], None]) -> None:
         self._push(self._start, 1, None)
         root, node, after_first = self._queue[0], None, 0
+        singles = max(_SINGLES_FIRST, sum(len(each.text) for each in self._start.sources) // _CHARACTERS_EACH)
         while self._queue and self._may_go_on() and after_first < _AFTER_FIRST * (10 if self._is_doubtful else 1):
             # Only a single edit can be smaller than a repair, but one that the reference rejects is worth building on.
             rivals_only = any(each.equivalent is not False for each in self.repairs)
             if rivals_only and root not in self._queue:
                 break
             # Most faults are one slip, so partial repairs get at most every other batch.
-            single = rivals_only or (root in self._queue and (node is not root or self.tried < _SINGLES_FIRST))
+            single = rivals_only or (root in self._queue and (node is not root or self.tried < singles))
             node = root if single else min(self._queue)
             self._queue.remove(node)
             after_first += bool(self.repairs)
@@ -227,9 +230,11 @@ class EditSearch:
             # The less that an edit leaves of the failure, and the sooner it came, the larger its part of the search.
             change, turn = distinct[share], 1 if share == partial[0][0] else place
             stride = (node.stride * (node.due - node.stride)) ** 0.5 * turn * 1.5 * max(share, 0.4) ** 2
-            before = node.candidate.sources[change.file].text[change.edit.start : change.edit.end]
-            edited_ = self._edited(node.candidate, change)
-            self._push(edited_, stride * (4 if change.is_blunt else 1), slip_of(before, change.edit.text))
+            start, end, text = change.edit
+            slip = slip_of(node.candidate.sources[change.file].text[start:end], text)
+            # Some edit always puts off a testbench's failure, so a chain of unlike ones may only be fitted to it.
+            fitted = isinstance(self._sieve, TestbenchSieve) and node.undone not in (None, slip)
+            self._push(self._edited(node.candidate, change), stride * _UNLIKELY ** (change.is_blunt + fitted), slip)
 
     def _is_worth_trying(self, candidate: Candidate) -> bool:
         size = distance(self._start, candidate)
@@ -257,7 +262,7 @@ class EditSearch:
         if candidate.digest not in self._seen:
             self._seen.add(candidate.digest)
             changes = self._changes(candidate, undone, is_promising=stride < _PROMISING)
-            self._queue.append(_Node(stride, next(self._serials), stride, candidate, changes))
+            self._queue.append(_Node(stride, next(self._serials), stride, candidate, changes, undone))
 
     def _changes(self, candidate: Candidate, undone: _Slip | None, *, is_promising: bool) -> Iterator[Change]:
         """The likeliest first: with few rivals, on or near a suspect line, or like the slip that was just `undone`."""

@@ -165,7 +165,7 @@ class TestbenchSieve:
         edits = [texts.edit(each.change) for each in entries]
         if bench.design != texts.code.text:  # names or assertions were rewritten, which moves what follows them
             edited = (replace(texts.code, text=splice(texts.code.text, [edit])) for edit in edits)
-            edits = [difference(bench.design, self._bench(code).design) for code in edited]
+            edits = [_edit_between(bench.design, self._bench(code).design) for code in edited]
         order = sorted(range(len(edits)), key=edits.__getitem__)
         ends_itself = not words(bench.oracle).isdisjoint(
             ENDINGS
@@ -246,7 +246,7 @@ class _Texts:
         if at is not None and plain and self.code.text.startswith(written, at):
             return Edit(at + start - opening, at + end - opening, new)
         try:
-            return difference(self.code.text, self._load(change.applied(self._candidate, tidy=False)).code.text)
+            return _edit_between(self.code.text, self._load(change.applied(self._candidate, tidy=False)).code.text)
         except SourceError:
             return Edit(0, 0, "")
 
@@ -255,6 +255,13 @@ class _Texts:
         runner = Unrecorded(assessor.checker.run.settings.limits)
         unit = load_design(runner, assessor.contract, candidate.sources, assessor.oracle.private)
         return replace(unit, code=Code(with_plain_enums(unit.code.text), unit.code.data))
+
+
+def _edit_between(old: str, new: str) -> Edit:
+    """The line breaks that an edit removes are put back after it, so one that has any must not end within a token."""
+    start, end, text = difference(old, new)
+    rest = old[end:].partition("\n")[0] * ("\n" in old[start:end])
+    return Edit(start, end + len(rest), text + rest)
 
 
 def _groups(edits: Sequence[Edit], size: int) -> list[tuple[Edit, ...]]:

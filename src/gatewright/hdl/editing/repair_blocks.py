@@ -85,7 +85,7 @@ def initial_values(scope: Scope) -> Iterator[Proposal]:
     ]
     zeroed = [Edit(*span(each), f"{scope.spelled(each)} = 0") for each in bare]
     for edits in (*([each] for each in zeroed), zeroed):
-        yield from together(scope, Family.RESET, edits)
+        yield from together(scope, Family.RESET if scope.resets else Family.CONSTANT, edits)
 
 
 def missing_assignments(scope: Scope) -> Iterator[Proposal]:

@@ -40,7 +40,7 @@ _WIDE: _Shares = (  # these take long to list
     (repair_blocks.missing_assignments, 0.08),
     (repair_rules.repeated, 0.01),
 )
-_CHARACTERS_PER_TRY = 300  # the wide rules are listed in about the time of one try for this much text
+_CHARACTERS_PER_TRY = 150  # the wide rules wait for one try of the others for this much text
 _DIVIDED = 0.6  # a power below 1, since more code of a kind also means more slips of that kind
 _RIVALS = 4  # a rule offers its best first at each place, and the one after this many is half as likely
 _SUSPECTED, _UNSUSPECTED = 0.08, 0.005  # the least weight of a line behind the failure, and of any other
@@ -91,10 +91,11 @@ def by_line(text: str, scores: Mapping[int, float]) -> Callable[[SmallEdit], flo
 
 
 def is_blunt(edit: SmallEdit) -> bool:
-    """It takes behaviour away. That often satisfies a weak testbench, and is seldom what the author meant."""
+    """It takes behaviour away, or does at power-up what a reset should. A weak testbench is often content with that."""
     after = edit.after.strip()
     stuck = after in ("1'b0", "1'b1") and edit.family is not Family.CONSTANT and not edit.before[:1].isdigit()
-    return stuck or after == ";" or (edit.before.endswith(";") and not after)
+    at_power_up = edit.family is Family.RESET and after.endswith(" = 0")
+    return stuck or at_power_up or after == ";" or (edit.before.endswith(";") and not after)
 
 
 def narrowed(edit: SmallEdit) -> SmallEdit:

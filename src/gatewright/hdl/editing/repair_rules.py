@@ -112,6 +112,12 @@ def states(scope: Scope) -> Iterator[Proposal]:
 
 def signals(scope: Scope) -> Iterator[Proposal]:
     """Any other signal of the same shape, none at all, or any other bit of a short vector."""
+    for node in _values(scope):
+        if node.kind in NAMES and node.identifier.valueText in scope.signals:
+            yield Proposal(Family.CONSTANT, span(node), "0")
+        if node.kind in _LITERALS and (target := _target(scope, node)) in scope.signals:
+            for other in _readable(scope, node, scope.signals[target])[:4]:
+                yield Proposal(Family.SIGNAL, span(node), other)
     for node in scope.logic(*NAMES):
         name = node.identifier.valueText
         if name not in scope.signals or not _is_read(node):
@@ -121,12 +127,6 @@ def signals(scope: Scope) -> Iterator[Proposal]:
         if _is_bit(node):
             yield from (Proposal(Family.SIGNAL, span(node), other) for other in _readable(scope, node, ""))
             yield from (Proposal(Family.SIGNAL, span(node), other) for other in _other_bits(scope, node))
-    for node in _values(scope):
-        if node.kind in NAMES and node.identifier.valueText in scope.signals:
-            yield Proposal(Family.CONSTANT, span(node), "0")
-        if node.kind in _LITERALS and (target := _target(scope, node)) in scope.signals:
-            for other in _readable(scope, node, scope.signals[target])[:4]:
-                yield Proposal(Family.SIGNAL, span(node), other)
 
 
 def repeated(scope: Scope) -> Iterator[Proposal]:

@@ -4,7 +4,7 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from pyslang.ast import ArgumentDirection, BinaryOperator, ExpressionKind, SymbolKind, UnaryOperator
+from pyslang.ast import ArgumentDirection, BinaryOperator, ExpressionKind, StatementKind, SymbolKind, UnaryOperator
 from pyslang.syntax import SyntaxKind
 
 from gatewright.core.evidence import Diagnostic
@@ -59,6 +59,7 @@ def oddities(design: Elaboration, top: Node, text: str) -> dict[int, Oddity]:
     for search in (_widths,) if can_float(text) else (_widths, _drivers):
         found += (each for instance in instances for each in search(design, instance))
     found += _wakings(design, instances)
+    found += (each for instance in instances for each in _registers(design, instance))
     own = {(each.kind, each.place[1]): each for each in found if each.place[0] == file}
     habits = Counter(kind for kind, _ in {(each.kind, each.subject or each.place) for each in own.values()})
     lines: dict[int, Oddity] = {}
@@ -133,6 +134,55 @@ def _uses(design: Elaboration, net: Node) -> set[tuple[str, int]]:
         for connection in instance.portConnections
     )
     return {design.place(each.sourceRange.start) for each in connections if each and each.getSymbolReference() is net}
+
+
+def _registers(design: Elaboration, instance: Node) -> Iterator[_Found]:
+    """One with both `=` and `<=`, one that two blocks write on one edge, or a flag that only a reset lowers."""
+    writers = defaultdict[tuple[Node, str], set[tuple[str, int]]](set)
+    for block in members(instance.body, SymbolKind.ProceduralBlock):
+        edges = [each for each in find(block.syntax, SyntaxKind.SignalEventExpression) if each.edge.rawText]
+        if not edges or block.body.kind != StatementKind.Timed:
+            continue
+        writes = defaultdict[Node, list[Node]](list)
+        for node in find(block, ExpressionKind.Assignment):
+            if symbol := node.left.getSymbolReference():
+                writes[symbol].append(node)
+        event, running = " ".join(str(edges[0]).split()), _after_resets(block.body.stmt)
+        for symbol, nodes in writes.items():
+            blocking = [each for each in nodes if not each.isNonBlocking]
+            if 0 < len(blocking) < len(nodes):
+                remark = f"'{symbol.name}' is assigned with `=` here, and with `<=` elsewhere in the block"
+                yield _Found("mixed", design.place(blocking[0].sourceRange.start), _SELDOM, remark)
+            if blocking or any(each.left.kind != ExpressionKind.NamedValue for each in nodes):
+                continue
+            writers[symbol, event].add(design.place(edges[0].sourceRange.start))
+            if running is None or symbol.type.bitWidth != 1:
+                continue
+            start = running.sourceRange.start
+            values = [_bare(each.right) for each in nodes if each.sourceRange.start.offset >= start.offset]
+            raised = all(each.kind == ExpressionKind.IntegerLiteral and each.value == 1 for each in values)
+            if raised and 1 < len(values) < len(nodes):
+                remark = f"'{symbol.name}' is raised in {len(values)} places from here on, and only a reset lowers it"
+                yield _Found("sticky", design.place(start), _SELDOM, remark)
+    for (symbol, event), places in writers.items():
+        remark = f"another block also writes '{symbol.name}' on {event}"
+        yield from (_Found("race", each, _RARE, remark, event) for each in sorted(places) if len(places) > 1)
+
+
+def _after_resets(statement: Node) -> Node | None:
+    """The first thing that a clocked block does when no reset acts."""
+    while statement is not None:
+        if statement.kind == StatementKind.Block:
+            statement = statement.body
+        elif statement.kind == StatementKind.List and len(statement.list):
+            statement = statement.list[0]
+        elif statement.kind == StatementKind.Conditional and any(
+            is_reset(each.symbol.name) for each in find(statement.conditions[0].expr, ExpressionKind.NamedValue)
+        ):
+            statement = statement.ifFalse
+        else:
+            break
+    return statement
 
 
 def _wakings(design: Elaboration, instances: list[Node]) -> Iterator[_Found]:
