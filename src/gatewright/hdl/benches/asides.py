@@ -1,6 +1,7 @@
 """Prints that speak of errors without reporting one: a heading, a tally, or praise for a test of errors."""
 
 from collections.abc import Iterator
+from typing import NamedTuple
 
 from pyslang.syntax import SyntaxKind
 
@@ -26,15 +27,14 @@ class Aside(Record, frozen=True):
 
 def find_asides(study: Study, counts: Names) -> Iterator[tuple[Node, Aside]]:
     """The `counts` are followed by probes, so the words in which they are printed need not be understood."""
-    text = study.text
+    text, setting = study.text, _Setting(study)
     banners = [name for name, body in study.routines.items() if _only_prints(text, body)]
     for node in (each for name in ("$display", *banners) for each in study.calls[name]):
         if is_excused_praise(text, node) or _only_tallies(text, node, counts):
             yield node, Aside()
-        elif _may_be_a_heading(text, node) and (reads := _deciding(study, node, frozenset())) is not None:
-            later = _siblings(node)[1]
-            drives = frozenset(name for each in later for name in _assigned(study, each, frozenset()))
-            if drives and _is_straight(node):
+        elif _may_be_a_heading(text, node) and _is_straight(node):
+            reads, drives = setting.deciding(node), setting.around(node).drives
+            if drives and reads is not None:
                 yield node, Aside(reads | names_in(text, node), drives)
 
 
@@ -64,32 +64,74 @@ def _is_straight(node: Node) -> bool:
     return all(up.kind in _STRAIGHT for up in ancestors(node) if up.kind.name.endswith("Statement"))
 
 
-def _deciding(study: Study, node: Node, inside: Names) -> Names | None:
-    """The names that decide whether it runs, through all the calls that lead to it. None if that is not plain."""
-    text, routine = study.text, routine_of(node)
-    forked = any(up.kind == SyntaxKind.ParallelBlockStatement for up in ancestors(node))
-    chosen = any(find(part, SyntaxKind.StringLiteralExpression) for part in conditions(node))  # a test, by its name
-    if (
-        forked
-        or not (chosen or _is_straight(node))
-        or any(_may_skip(text, jump, node) for jump in find(routine, *_JUMPS))
-    ):
-        return None
-    names = {name for part in conditions(node) for name in names_in(text, part)}
-    names.update(name for each in _siblings(node)[0][-1:] for name in awaited(text, each))
-    if routine.kind not in SUBROUTINES:
-        return (
-            frozenset(names)
-            if routine.kind == SyntaxKind.InitialBlock and not _only_waited(text, routine, node)
-            else None
-        )
-    if (own := subroutine_name(routine)) in inside:
-        return None
-    for call in study.calls[own]:
-        if (more := _deciding(study, call, inside | {own})) is None:
+class _Around(NamedTuple):
+    awaited: Names = frozenset()  # by the statement before
+    drives: Names = frozenset()  # assigned later in the block
+
+
+class _Routine(NamedTuple):
+    jumps: list[Node]
+    idle: range  # the offsets at which it has waited and done nothing else, as a watchdog has when it speaks
+
+
+class _Setting:
+    """What surrounds a statement. Each block and routine is read once, since one may hold thousands of headings."""
+
+    def __init__(self, study: Study) -> None:
+        self._study, self._text = study, study.text
+        self._around: dict[tuple[int, int], _Around] = {}
+        self._routines: dict[tuple[int, int], _Routine] = {}
+        self._assigns: dict[str, Names] = {}
+
+    def deciding(self, node: Node, inside: Names = frozenset()) -> Names | None:
+        """The names that decide whether it runs, through all the calls that lead to it. None if that is not plain."""
+        text, routine, tests = self._text, routine_of(node), conditions(node)
+        jumps, idle = self._read(routine)
+        forked = any(up.kind == SyntaxKind.ParallelBlockStatement for up in ancestors(node))
+        by_name = any(find(test, SyntaxKind.StringLiteralExpression) for test in tests)  # as a named test is chosen
+        if forked or not (by_name or _is_straight(node)) or any(_may_skip(text, jump, node) for jump in jumps):
             return None
-        names |= more | (names_in(text, call) - {own} if names_in(text, node) else set())
-    return frozenset(names)
+        names = self.around(node).awaited.union(*(names_in(text, test) for test in tests))
+        if routine.kind not in SUBROUTINES:
+            return names if routine.kind == SyntaxKind.InitialBlock and span(node)[0] not in idle else None
+        own = subroutine_name(routine)
+        for call in self._study.calls[own]:
+            if own in inside or (more := self.deciding(call, inside | {own})) is None:
+                return None
+            names |= more | (names_in(text, call) - {own} if names_in(text, node) else set())
+        return names
+
+    def around(self, node: Node) -> _Around:
+        while node.parent.kind == SyntaxKind.TimingControlStatement:
+            node = node.parent
+        if span(node) not in self._around and node.parent.kind in (SyntaxKind.SequentialBlockStatement, *SUBROUTINES):
+            items, later = list(node.parent.items), frozenset[str]()
+            for at in reversed(range(len(items))):
+                waits = awaited(self._text, items[at - 1]) if at else frozenset()
+                self._around[span(items[at])] = _Around(waits, later)
+                later |= self._assigned(items[at])
+        return self._around.get(span(node), _Around())
+
+    def _assigned(self, node: Node) -> Names:
+        names = set()
+        for statement in find(node, SyntaxKind.ExpressionStatement):
+            if name := target(self._text, statement):
+                names.add(name)
+            elif (task := callee(self._text, statement)) in self._study.routines:
+                if task not in self._assigns:
+                    self._assigns[task] = frozenset()  # for a task that calls itself
+                    self._assigns[task] = self._assigned(self._study.routines[task])
+                names |= self._assigns[task]
+        return frozenset(names)
+
+    def _read(self, routine: Node) -> _Routine:
+        if span(routine) not in self._routines:
+            text, end = self._text, span(routine)[1]
+            statements = find(routine, SyntaxKind.ExpressionStatement)
+            acts = (span(each)[0] + 1 for each in statements if not callee(text, each).startswith("$"))
+            waits = (token.start for token in tokens_of(text, routine) if token.text in ("#", "@", "wait"))
+            self._routines[span(routine)] = _Routine(find(routine, *_JUMPS), range(next(waits, end), next(acts, end)))
+        return self._routines[span(routine)]
 
 
 def _may_skip(text: str, jump: Node, node: Node) -> bool:
@@ -100,28 +142,3 @@ def _may_skip(text: str, jump: Node, node: Node) -> bool:
         return any(up.kind in LOOPS for up in around)
     heads = (token.name for up in around for token in tokens_of(text, up)[:4])  # where a block's name stands
     return not names_in(text, jump).isdisjoint(heads)
-
-
-def _only_waited(text: str, process: Node, node: Node) -> bool:
-    """As a watchdog has, when it speaks."""
-    start = span(node)[0]
-    acts = (each for each in find(process, SyntaxKind.ExpressionStatement) if span(each)[0] < start)
-    waited = any(token.text in ("#", "@", "wait") and token.start < start for token in tokens_of(text, process))
-    return waited and all(callee(text, each).startswith("$") for each in acts)
-
-
-def _siblings(node: Node) -> tuple[list[Node], list[Node]]:
-    """The statements before and after it in its block."""
-    while node.parent.kind == SyntaxKind.TimingControlStatement:
-        node = node.parent
-    in_block = node.parent.kind in (SyntaxKind.SequentialBlockStatement, *SUBROUTINES)
-    items, start = list(node.parent.items) if in_block else [], span(node)[0]
-    return [each for each in items if span(each)[0] < start], [each for each in items if span(each)[0] > start]
-
-
-def _assigned(study: Study, node: Node, inside: Names) -> Iterator[str]:
-    for statement in find(node, SyntaxKind.ExpressionStatement):
-        if name := target(study.text, statement):
-            yield name
-        elif (task := callee(study.text, statement)) in study.routines and task not in inside:
-            yield from _assigned(study, study.routines[task], inside | {task})

@@ -155,14 +155,14 @@ class Comparisons:
         guarding = frozenset(name for term in guards for name in names_in(text, term.node))
         usable = [term for term in guards if is_pure(text, term.node) and "null" not in written(text, site)]
         held = [f"{'' if term.value else '!'}({written(text, term.node)})" for term in usable]
-        tried = self._notes.on(site, " && ".join(held))
+        tried, made = self._notes.on(site, " && ".join(held), known)
         yield Comparison(
             place_of(text, site),
             names,
             names | guarding | timed | _context(text, site),
             idle,
             tried,
-            self._notes.on(site, " && ".join([*held, known])) if known else tried,
+            made,
             *self._when_due(site, guarding),
         )
 
@@ -175,8 +175,8 @@ class Comparisons:
             arguments = [each.expr for each in find(call, *_ARGUMENTS) if each.expr is not None]
             for argument in arguments:
                 if (names := names_in(text, argument)) & study.telling:
-                    tried, test = self._notes.on(call), "" if self._is_about_x(call) else self._without_x([argument])
-                    known = self._notes.on(call, test) if test else tried
+                    test = "" if self._is_about_x(call) else self._without_x([argument])
+                    tried, known = self._notes.on(call, "", test)
                     idle, due = self._has_zero(arguments), self._when_due(call, frozenset())
                     yield Comparison(place_of(text, call), names, frozenset(), idle, tried, known, *due)
 
@@ -226,7 +226,7 @@ class Comparisons:
         if decides is None or decides.kind.name.endswith("Block"):
             return None if decides is None else _ALWAYS, guarding
         if span(decides) not in self._due:
-            self._due[span(decides)] = self._notes.on(decides)
+            self._due[span(decides)] = self._notes.on(decides, "")[0]
         return self._due[span(decides)], guarding
 
     def _timed(self, site: Node, parts: list[Node], names: Names) -> Names:

@@ -65,7 +65,7 @@ def find_counts(study: Study, reports: list[Report], notes: Notes) -> Iterator[C
             continue
         raised, shown = notes.new(), notes.new()
         for node, step in steps:
-            notes.set(raised, node, value=int(step == "raise"))
+            notes.set(raised, node, int(step == "raise"))
         for node in (*shows, *(test for test in tests if find(test, SyntaxKind.SystemName))):
             if not is_closed(node):
                 notes.set(shown, node)

@@ -28,15 +28,20 @@ class Notes:
         self.count += 1
         return self.count - 1
 
-    def set(self, number: int, statement: Node, when: str = "", value: int = 1) -> int:
-        """Just before `statement` runs. Once the bit is set, `when` costs nothing more."""
-        bit = f"{PROBE}_note{number}"
-        write = f"{bit} = {value};"
-        self.probes.append(Probe(statement, f"if (!{bit}) begin if ({when}) {write} end" if when else write))
-        return number
+    def set(self, number: int, statement: Node, value: int = 1) -> None:
+        """Just before `statement` runs."""
+        self.probes.append(Probe(statement, f"{PROBE}_note{number} = {value};"))
 
-    def on(self, statement: Node, when: str = "") -> int:
-        return 0 if is_closed(statement) else self.set(self.new(), statement, when)
+    def on(self, statement: Node, *tests: str) -> list[int]:
+        """A note for each test, set once it and those before it hold. With the last set, they cost nothing more."""
+        if is_closed(statement):
+            return [0] * len(tests)
+        numbers, code = [self.new() for _ in tests], ""
+        for number, test in reversed(list(zip(numbers, tests, strict=True))):
+            code = f"{PROBE}_note{number} = 1; {code}"
+            code = f"if ({test}) begin {code} end" if test else code
+        self.probes.append(Probe(statement, f"if (!{PROBE}_note{numbers[-1]}) begin {code} end"))
+        return numbers
 
 
 def mark(name: str) -> str:

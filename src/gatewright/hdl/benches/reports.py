@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator
 from enum import Enum, auto
+from functools import lru_cache
 
 from pyslang.parsing import TokenKind
 from pyslang.syntax import SyntaxKind
@@ -34,6 +35,7 @@ FAULT = re.compile(
     r"(?<!int)(?<!ov)(?<!xf)(?<!ref)err|fail|mism|miscomp|wrong|incorrect|(?<![a-z])bad(?!d)", re.IGNORECASE
 )
 _COMPARES_VALUES = re.compile(r"\b(exp(ected)?|want(ed)?|got)\b", re.IGNORECASE)
+_meaning = lru_cache(maxsize=1024)(meaning)  # each wording is asked about several times
 
 
 class Role(Enum):
@@ -186,7 +188,7 @@ def meanings_of(text: str, node: Node) -> set[Meaning]:
     lines = strings_of(text, node) or [""]
     if lines[-1].rstrip().endswith((":", "=")):  # as in $display("Errors: ", errors)
         lines[-1] += "%d"
-    with_zero, with_one = ({meaning(_PLACEHOLDER.sub(digit, line)) for line in lines} for digit in "01")
+    with_zero, with_one = ({_meaning(_PLACEHOLDER.sub(digit, line)) for line in lines} for digit in "01")
     if Meaning.CLEAN_TALLY in with_one or (Meaning.FAILURE in with_one and Meaning.FAILURE not in with_zero):
         counts = any(_PLACEHOLDER.search(line) for line in lines)
         return {Meaning.CLEAN_TALLY, Meaning.WORRY} if counts else {Meaning.SUCCESS}
