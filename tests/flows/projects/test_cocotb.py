@@ -164,3 +164,20 @@ def test_evidence_does_not_outlive_an_installed_package(write, tmp_path, monkeyp
     monkeypatch.setenv("PYTHONPATH", str(tmp_path / "site"), prepend=":")
     write("inv.sv", INVERTER), write("test_inv.py", f"{HEAD}import golden{INVERTS}    assert golden.RIGHT\n")
     assert (status(1, True), status(2, False)) == (0, 1)
+
+
+@pytest.mark.parametrize(
+    ("options", "body"),
+    [
+        ("", "if dut.y.value == 0: assert dut.a.value == 7"),
+        ("expect_fail=True", "assert dut.y.value == 0"),
+        ("", "assert dut.a.value == 1\n    if dut.y.value != 0: dut._log.error('y is wrong')"),
+    ],
+    ids=["assert_never_reached", "expected_to_fail", "error_only_logged"],
+)
+def test_tests_that_pass_without_a_check_that_held_are_no_pass(write, options, body):
+    head = f"import cocotb\nfrom cocotb.triggers import Timer\n@cocotb.test({options})\nasync def t(dut):\n"
+    tests = write("test_m.py", f"{head}    dut.a.value = 1\n    await Timer(1, 'ns')\n    {body}\n")
+    design = write("m.sv", "module m (input a, output y); assign y = a; endmodule")
+    result = gatewright.check(design, testbench=tests)
+    assert (result.status, result.evidence[1].cause) == ("unknown", "unchecked")

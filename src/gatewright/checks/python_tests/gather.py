@@ -17,6 +17,12 @@ from gatewright.tools import cocotb, cocotb_vpi
 ROOT, TIMESCALE = "gatewright_cocotb", "1ns/1ps"
 OPEN_PORTS = ".open-ports"  # among a testbench's data, it says that nothing has stated the design's ports
 LISTED = "(a folder)"  # among the signals that tests wrote, it says that they looked for files that they were not given
+# So these say that a call of `_HOOK` followed an assert, and that the tests logged an error.
+HELD, LOGGED = "(an assert held)", "(an error was logged)"
+
+_HOOK = "gatewright_held"
+_NO_JUDGES = {*sys.stdlib_module_names, "cocotb"}
+_SELDOM_JUDGES = {"cocotb_tools", "cocotb_test", "pytest", "numpy"}  # and then by a name that `_may_judge` knows
 
 
 class PythonTests(Record, frozen=True):
@@ -25,6 +31,7 @@ class PythonTests(Record, frozen=True):
     files: dict[str, bytes]
     private: frozenset[Path]
     has_shared: bool  # whether `--data` gave them files
+    only_asserts: bool  # they have no other way to fail, so one of those must run
 
     def data(self, root: str, instance: str | None, test: Test) -> dict[str, bytes]:
         """All that a simulation's folder needs for one run. The tests are given `instance` of `root`, or `root`."""
@@ -32,6 +39,10 @@ class PythonTests(Record, frozen=True):
             "modules": self.modules,
             "folder": self.folder,
             "listed": None if self.has_shared else LISTED,
+            "hook": _HOOK,
+            "held": HELD,
+            "logged": LOGGED,
+            "only_asserts": self.only_asserts,
             "instance": instance,
             "only": test.only or "",
             "env": test.env,
@@ -61,27 +72,30 @@ def gather_tests(sources: Sequence[Source], folders: Sequence[Path], shared: Seq
     modules, pending = tuple(name[:-3] for name in queue), list(queue)
     files: dict[str, bytes] = {}
     data: dict[str, bytes] = {}
-    private, judges = set[Path](), False
+    private, asserts, raises, libraries = set[Path](), False, False, set[str]()
     for name in pending:  # grows as imports are met
         source = queue[name]
         tree = _parsed(source)
-        judges |= any(map(_may_judge, ast.walk(tree)))
+        asserts |= bool(_asserts(tree))
+        raises |= any(map(_may_judge, ast.walk(tree)))
         for module in _imports(tree, name):
             candidates = (f"{module}/__init__.py", f"{module}.py")
             found = next(((each, path) for each in candidates if (path := reach.resolve(each))), None)
-            judges |= (
-                not found and module.partition("/")[0] not in {*sys.stdlib_module_names, "cocotb"} and "/" not in module
-            )
+            libraries |= {module} - _NO_JUDGES if not found and "/" not in module else set()
             if found and found[0] not in queue and len(queue) <= MAX_INCLUDED_FILES:
                 queue[found[0]] = read_source(os.path.relpath(found[1]), may_be_empty=True)
                 pending.append(found[0])
-        files[name] = _with_data(source.text, tree, reach, data, private)
+        hooked = _with_hooks(source.text, tree)
+        files[name] = _with_data(hooked, ast.parse(hooked), reach, data, private)
         private.add(Path(source.path or source.name))
-    if not judges:
-        raise InputError(f"{sources[0].name}: these tests check nothing: they hold no assert and no raise")
+    if not (asserts or raises or libraries):
+        raise InputError(
+            f"{sources[0].name}: these tests check nothing: they hold no assert that can fail, and no raise"
+        )
     folder, own = digest(files), under_own_names(shared, reach.search)
     inside = {f"{folder}/{name}": content for name, content in (own | data | files).items()}
-    return PythonTests(modules, folder, own | data | inside, frozenset(private), bool(shared))
+    only_asserts = not raises and libraries <= _SELDOM_JUDGES
+    return PythonTests(modules, folder, own | data | inside, frozenset(private), bool(shared), only_asserts)
 
 
 def _parsed(source: Source) -> ast.Module:
@@ -92,7 +106,22 @@ def _parsed(source: Source) -> ast.Module:
 
 
 def _may_judge(node: ast.AST) -> bool:
-    return isinstance(node, ast.Assert | ast.Raise) or getattr(node, "attr", "").startswith("assert")
+    """Other than by an `assert`."""
+    called = node.func if isinstance(node, ast.Call) else None
+    name = getattr(node, "attr", "") or getattr(called, "id", "")
+    return isinstance(node, ast.Raise) or name.startswith("assert") or name in ("raises", "fail")
+
+
+def _asserts(tree: ast.Module) -> list[ast.Assert]:
+    """Those that can fail, as `assert (a == b, "message")` cannot."""
+    return [node for node in ast.walk(tree) if isinstance(node, ast.Assert) and not isinstance(node.test, ast.Tuple)]
+
+
+def _with_hooks(text: str, tree: ast.Module) -> str:
+    lines = [line.encode() for line in text.split("\n")]
+    for row, column in sorted(((each.end_lineno or 0, each.end_col_offset) for each in _asserts(tree)), reverse=True):
+        lines[row - 1] = lines[row - 1][:column] + f"; {_HOOK}()".encode() + lines[row - 1][column:]
+    return b"\n".join(lines).decode()
 
 
 def _imports(tree: ast.Module, file: str) -> Iterator[str]:

@@ -4,7 +4,7 @@ import re
 from collections.abc import Mapping
 from pathlib import Path
 
-from gatewright.checks.python_tests.gather import LISTED, OPEN_PORTS, ROOT
+from gatewright.checks.python_tests.gather import HELD, LISTED, LOGGED, OPEN_PORTS, ROOT
 from gatewright.checks.verdict import EXCERPT_LINES, Verdict
 from gatewright.core.evidence import Cause, Evidence, Status
 from gatewright.hdl.interface import interface
@@ -42,6 +42,13 @@ def read_results(
         summary = f"{len(skipped)} of {len(cases)} cocotb tests were skipped, such as {skipped[0]}"
         advice = "to leave them out, choose the others with --test 'NAME only=REGEX'"
         return Verdict(Status.UNKNOWN, f"{summary}; {advice}", Cause.UNREADABLE), cases
+    if LOGGED in written.splitlines():
+        summary = "the cocotb tests pass, but they logged an error; if that is no failure, log it as a warning"
+        return Verdict(Status.UNKNOWN, summary, Cause.UNCHECKED), ()
+    if HELD not in written.splitlines():
+        return Verdict(
+            Status.UNKNOWN, "the cocotb tests pass, but none of their asserts ran and held", Cause.UNCHECKED
+        ), ()
     return Verdict(Status.PASS, f"cocotb tests passed: {len(cases)}"), cases
 
 
