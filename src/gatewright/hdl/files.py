@@ -60,7 +60,7 @@ def gather(sources: Sequence[Source], reach: Reach, compiled_elsewhere: frozense
     names: dict[str, str] = {}
 
     def flat_name(name: str, source: Source) -> str | None:
-        path = reach.resolve(name, source.folders)
+        path = reach.resolve(name.replace("\\", "/"), source.folders)  # as written on Windows
         own = tuple(each for each in reach.trusted if source.path and Path(source.path).is_relative_to(each))
         if path is None or not (reach.allows(path) or replace(reach, inside=own).allows(path)):
             return None

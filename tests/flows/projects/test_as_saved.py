@@ -152,7 +152,7 @@ def test_a_name_that_is_not_utf_8_is_refused(write, where):
 
 def test_joined_files_and_empty_placeholders_are_read(write):
     write("inc/y.vh", "`define Y 1")
-    joined = write("m.v", '\ufeff`include "inc/y.vh"\r\n\ufeffmodule m(output y); assign y = `Y; endmodule\r\n\x1a')
+    joined = write("m.v", '\ufeff`include "inc\\y.vh"\r\n\ufeffmodule m(output y); assign y = `Y; endmodule\r\n\x1a')
     testbench = write("tb.v", "module tb; wire y; m m(y); initial #1 if (y !== 1) $error; endmodule")
     assert gatewright.check([write("todo.v", ""), joined], testbench=testbench).status == "pass"
 
