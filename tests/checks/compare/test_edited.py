@@ -45,11 +45,18 @@ def test_so_does_an_edit_elsewhere_that_breaks_a_promise_of_both(compare):
     assert compare(PORTS, body.format("s"), body.format("|s"), proof=1).status == "unknown"
 
 
-def test_a_rare_difference_is_hunted_down_in_rows_that_the_simulator_confirms(monkeypatch):
-    monkeypatch.setattr("gatewright.checks.compare.pair.LARGE", 0)
+def test_a_rare_difference_is_hunted_down_in_rows_that_the_simulator_confirms():
     pair = pair_of(HINTED.replace("? 1", "? 2"), HINTED)
     assert not pair.in_lockstep(0.2)
-    assert pair.run(pair.hunt().simulated(Limits(), 5)).witness.outputs == ("y",)
+    assert pair.hunt(5).witness.outputs == ("y",)
+
+
+@pytest.mark.parametrize(("edit", "status"), [("? 1", "pass"), ("? 2", "fail")])
+def test_a_large_design_is_decided_without_the_graph_for_a_full_proof(compare, monkeypatch, edit, status):
+    monkeypatch.setattr("gatewright.checks.compare.check.LARGE", 0)
+    monkeypatch.delattr(Pair, "prover")
+    design = BODY.format("").replace("a - b", "a + ~b + 16'd1").replace("? 1", edit)
+    assert compare(PORTS, design, BODY.format(""), proof=0.5).status == status
 
 
 def test_what_is_compared_is_the_same_whether_abc_or_python_works_it_out(monkeypatch):

@@ -20,7 +20,7 @@ from gatewright.core.record import replace
 from gatewright.core.source import Code
 from gatewright.hdl.interface import Interface, describe, differences, interface
 from gatewright.hdl.lex import tokens, words
-from gatewright.hdl.scrutiny.dont_care import writes_z
+from gatewright.hdl.scrutiny.dont_care import attributed_cases, writes_z
 from gatewright.hdl.syntax import has_syntax_errors, outline, rename_modules
 from gatewright.hdl.unit import DESIGN, REFERENCE, SourceError
 from gatewright.hdl.wiring import Use
@@ -33,8 +33,8 @@ _FIRST_SECONDS = 1.5  # most proofs take less; the rest wait until simulation ha
 _SHORT_RUN, _LONG_RUN, _MARATHON = 600, 12_000, 200_000  # steps
 _WORK = 20_000_000  # steps times gates, for a run
 _SHRINKING_RUNS = 24
-_HUNT_SECONDS = 3
-_SOLVER_REACH = 3000  # steps; it would not shorten a longer trace in time
+_EDIT_SECONDS = 4
+_SOLVER_REACH, _LARGE_REACH = 3000, 40  # steps; it would not shorten a longer trace in time
 
 _NOT_SHOWN = "their synthesised circuits can differ, but the simulator does not show it"
 _UNDEFINED = (
@@ -117,15 +117,11 @@ class _Comparison:
         """The cheapest way to an answer comes first, and simulation takes turns with the solver."""
         pair, drive, seed = self._pair, self._pair.drive, self._check.seed
         rows = stimulus(drive, seed, _SHORT_RUN)
-        if (pair.size > LARGE or pair.doubts) and (found := self._as_an_edit(rows)):
+        suits = not pair.obstacle and (pair.size > LARGE or attributed_cases(pair.design.code.text))
+        if suits and (found := self._as_an_edit(rows)):
             return found
         self._prover = pair.prover()
-        if found := self._solve(Prover.glance) or self._simulate(rows):
-            return found
-        hunt = pair.hunt() if self._outcome is Outcome.UNDECIDED else None
-        if hunt and (found := self._shown(hunt.simulated(pair.limits, min(_HUNT_SECONDS, pair.limits.proof)))):
-            return found
-        if found := self._prove(_FIRST_SECONDS):
+        if found := self._solve(Prover.glance) or self._simulate(rows) or self._prove(_FIRST_SECONDS):
             return found
         unsure = pair.doubts
         if self._outcome is not Outcome.EQUAL or unsure:
@@ -141,18 +137,18 @@ class _Comparison:
         return self._passed(bool(self._prover and self._prover.starts_equal)) if proved else self._unproved(unsure)
 
     def _as_an_edit(self, rows: Sequence[int]) -> Evidence | None:
-        """Most of a large design is usually the same as its reference, and needs no solver."""
+        """What can be had without the graph for a full proof. A trace that the solver can shorten is left to it."""
         pair = self._pair
-        if pair.obstacle or not pair.in_lockstep(min(_HUNT_SECONDS, pair.limits.proof)):
-            return None
         trial = pair.simulate(rows)
-        agree = not (trial.witness or self._trouble(trial)) and any(row.strip("x") for row in trial.expected.rows)
-        return self._passed(pair.keeps_power_up) if agree else None
-
-    def _shown(self, rows: Sequence[int]) -> Evidence | None:
-        """A failure, if the simulator shows a difference on rows that were only a guess."""
-        trial = self._pair.run(_clocks_first(rows, self._pair.drive.clock_mask)) if rows else None
-        return self._failed(trial) if trial and trial.witness else None
+        if trial.witness:
+            deep = pair.size > LARGE and len(trial.witness.steps) > _LARGE_REACH
+            return self._failed(self._shorten(trial)) if deep else None
+        if self._trouble(trial) or not any(row.strip("x") for row in trial.expected.rows):
+            return None
+        if pair.in_lockstep(min(_EDIT_SECONDS, pair.limits.proof)):
+            return self._passed(pair.keeps_power_up)
+        hunted = pair.hunt(min(_EDIT_SECONDS, pair.limits.proof)) if pair.size > LARGE else None
+        return self._failed(hunted) if hunted else None
 
     def _simulate(self, rows: Sequence[int]) -> Evidence | None:
         trial = self._pair.simulate(rows)

@@ -167,15 +167,14 @@ class Pair:
             return True
         return False
 
-    def hunt(self) -> Hunt | None:
-        """Only for a large design with registers."""
-        if self.size <= LARGE or self.obstacle:
-            return None
+    def hunt(self, seconds: float) -> Trial | None:
+        """A run with a witness, from random runs that are made on the graph."""
         with suppress(Unmodelled):
-            design, reference = (
-                unfilled_circuit(s, self.drive.ports, self.limits) for s in (self.design, self.reference)
-            )
-            return Hunt(design, reference, self.circuits.legal, self.drive) if reference.registers else None
+            sides = (self.design, self.reference)
+            design, reference = (unfilled_circuit(each, self.drive.ports, self.limits) for each in sides)
+            if reference.registers:
+                rows = Hunt(design, reference, self.circuits.legal, self.drive).simulated(self.limits, seconds)
+                return trial if rows and (trial := self.run(rows)).witness else None
         return None
 
     @property

@@ -80,9 +80,9 @@ class DeepScreen(Screen, frozen=True):
     def _expose(self, pair: Pair, pending: dict[int, Subject]) -> Iterator[tuple[int, Witness]]:
         yield from super()._expose(pair, pending)
         for number, each in with_circuits(pair, pending) if pair.size > LARGE else ():
-            rows = hunt.simulated(each.limits, each.limits.proof) if (hunt := each.hunt()) else []
-            if rows and (witness := each.run(rows).witness):
-                yield number, witness
+            if trial := each.hunt(each.limits.proof):
+                assert trial.witness
+                yield number, trial.witness
 
     def _runs(self, pair: Pair) -> Iterator[Sequence[int]]:
         drive, most = pair.drive, min(_LONGEST, _DEEP_WORK // pair.size)
