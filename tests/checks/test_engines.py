@@ -56,6 +56,11 @@ def test_legal_code_runs_lowered_for_each_parameter_set(write, construct):
     assert (result.status, result.evidence[1].engine) == ("pass", "lowered"), result.summary
 
 
+def test_a_lowered_unique_case_takes_its_first_match(write):
+    body = "always_comb unique case (1'b1) a inside {3}: n = a; a[0], !a[0]: n = a + 1; default: n = a; endcase"
+    assert check(write, design(body)).status == "fail"
+
+
 def test_lowering_still_finds_the_bug(write):
     assert check(write, LEGAL["inside"].replace("[0:63]", "[1:63]")).status == "fail"
 

@@ -7,11 +7,12 @@ from pyslang.ast import ExpressionKind
 
 from gatewright.core.contract import Parameters
 from gatewright.core.evidence import Limits
-from gatewright.core.record import Record
+from gatewright.core.record import Record, replace
 from gatewright.core.source import Code
 from gatewright.core.templates import render
 from gatewright.hdl.elaborate import Elaboration
 from gatewright.hdl.interface import describe, interface
+from gatewright.hdl.scrutiny.dont_care import as_simulated
 from gatewright.hdl.scrutiny.hazards import for_synthesis
 from gatewright.hdl.syntax import find, outline, packages_of, rename_modules, specialise
 from gatewright.hdl.unit import DESIGN, SourceError, join
@@ -99,6 +100,8 @@ def lower(
 
 
 def _lower_one(design: Code, top: str, parameters: Parameters, limits: Limits, gates: bool) -> str:
+    if not gates:  # a `unique` case that breaks its promise must still take its first match
+        design = replace(design, text=as_simulated(design.text, keep_hints=False))
     read = reading(design, top, parameters, obey_pragmas=gates)
     with scratch(read.files) as folder:
         done = yosys.run_script(

@@ -159,6 +159,11 @@ DIFFERENT = {
         f"always @* unique case (1'b1) {RARE}: y = !a; 1'b1: y = a; endcase",
         "assign y = a;",
     ),
+    "unique item that hides a later one": (
+        LOGIC,
+        f"always @* unique case (1'b1) {RARE}: y = 0; a: y = 1; default: y = 0; endcase",
+        "assign y = a;",
+    ),
     "old value on one path": (LOGIC, f"reg t; always @* begin if (!{RARE}) t = a; y = t; t = a; end", "assign y = a;"),
     "old value of a local": (
         LOGIC,

@@ -20,7 +20,7 @@ from gatewright.core.record import replace
 from gatewright.core.source import Code
 from gatewright.hdl.interface import Interface, describe, differences, interface
 from gatewright.hdl.lex import tokens, words
-from gatewright.hdl.scrutiny.dont_care import attributed_cases, writes_z
+from gatewright.hdl.scrutiny.dont_care import attributed_cases, without_hints, writes_z
 from gatewright.hdl.syntax import has_syntax_errors, outline, rename_modules
 from gatewright.hdl.unit import DESIGN, REFERENCE, SourceError
 from gatewright.hdl.wiring import Use
@@ -95,7 +95,12 @@ class Compare(Check, frozen=True):
         if found and (said := differences(found, wanted)) and not has_syntax_errors(design.code.text):
             diagnostics = tuple(Diagnostic("error", each) for each in said)
             return self.evidence(Status.FAIL, "; ".join(said), cause=Cause.INTERFACE, diagnostics=diagnostics)
-        return _Comparison(self, Pair(design, reference, wanted, self.rules, limits), wanted).decide()
+        verdict = _Comparison(self, pair := Pair(design, reference, wanted, self.rules, limits), wanted).decide()
+        if verdict.status is Status.PASS and {"unique", "unique0"} & words(design.code.text):
+            # Yosys drops a unique item that does what the default does, though it would win over a later one.
+            plain = replace(design, code=replace(design.code, text=without_hints(design.code.text)))
+            return _Comparison(self, Pair(plain, reference, wanted, self.rules, pair.limits), wanted).decide()
+        return verdict
 
 
 def witness_of(evidence: Evidence) -> Witness | None:

@@ -56,12 +56,12 @@ def as_simulated(text: str, *, keep_hints: bool) -> str:
     """
     tree = parse(text)
     edits = [Edit(*span(node), " ") for node in find(tree.root, SyntaxKind.AttributeInstance)]
-    for token in tokens(text):
-        if token.kind in _COMBINATIONAL:
-            edits.append(Edit(token.start, token.end, "always @* "))
-        elif token.kind in _HINTS and not keep_hints:
-            edits.append(Edit(token.start, token.end, " "))
-    return rewrite(text, edits)
+    edits += [Edit(token.start, token.end, "always @* ") for token in tokens(text) if token.kind in _COMBINATIONAL]
+    return rewrite(text, edits) if keep_hints else without_hints(rewrite(text, edits))
+
+
+def without_hints(text: str) -> str:
+    return rewrite(text, [Edit(token.start, token.end, " ") for token in tokens(text) if token.kind in _HINTS])
 
 
 def as_synthesised(text: str) -> str:
