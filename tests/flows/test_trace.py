@@ -308,3 +308,10 @@ def test_odd_code_leads_among_lines_that_always_run(write):
     found = without_edits(write, right, right.replace("~s[1]", "!s[1]"))
     assert found.suspects[0].line == 5
     assert "a test gives one bit here, where there are 8" in found.text
+
+
+def test_a_module_that_has_a_signal_of_its_own_name_is_traced(write):
+    design = "module m(input a, output y);\nwire m = !a;\nassign y = m;\nendmodule\n"
+    testbench = "module tb; reg a = 1; wire y; m dut(a, y); initial #1 if (y !== 1) $error; endmodule"
+    result = trace(write("m.sv", design), testbench=write("tb.sv", testbench))
+    assert 2 in [each.line for each in result.suspects], result.summary

@@ -42,7 +42,7 @@ from gatewright.hdl.unit import SourceError
 from gatewright.tools import icarus
 from gatewright.tools.process import scratch
 
-_DUMP = "gatewright_dump"
+_DUMP, _DUMPER = "gatewright_dump", "gatewright_dumper gatewright_dumper ()"
 _MORE_FAILURES = 256  # with a reference, the run goes on for this many
 _FURTHER = 400  # changes of the inputs for which a retry goes on past the failure
 _MOST_CONFIRMED, _CONFIRMING_SECONDS = 12, 4  # runs of the whole testbench, and the time for all of them
@@ -202,10 +202,11 @@ class Recorder:
             raise UntraceableError("Icarus Verilog cannot run the design") from error
         instance = next((each for each in self._whole.instances if each.definition.name == self._top), None)
         names = [port.name for port in ports(instance) if port.type.isIntegral] if instance and ports_only else []
-        dumped = ", ".join(f"\\{name} " for name in names or [self._top])
+        dumped = ", ".join(f"\\{name} " for name in names)
         text = render(
             "checks/trace/templates/recorder.sv.j2",
-            harness=harness.replace(_DUMP, f"$dumpvars(0, {dumped})"),
+            harness=harness.replace(f"initial {_DUMP}", f"initial $dumpvars(0, {dumped})" if names else _DUMPER),
+            top=self._top,
             stamp=STAMP,
             most_stamps=most_stamps,
             until=until,
