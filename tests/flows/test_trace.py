@@ -315,3 +315,13 @@ def test_a_module_that_has_a_signal_of_its_own_name_is_traced(write):
     testbench = "module tb; reg a = 1; wire y; m dut(a, y); initial #1 if (y !== 1) $error; endmodule"
     result = trace(write("m.sv", design), testbench=write("tb.sv", testbench))
     assert 2 in [each.line for each in result.suspects], result.summary
+
+
+def test_the_table_ends_with_the_values_that_the_check_saw(write):
+    design = write("m.sv", "module m(input [1:0] a, output [1:0] y); assign y = a; endmodule")
+    body = "initial begin a = 0; #1 a = 1; #1 if (y !== 2) $error; a = 3; end"
+    result = trace(
+        design, testbench=write("tb.sv", f"module tb; reg [1:0] a; wire [1:0] y; m m(a, y); {body} endmodule")
+    )
+    table = [line.split() for line in result.text.split("\n\n")[-1].splitlines()]
+    assert table == [["ticks", "0", "1"], ["y", "0", "1"], ["a", "0", "1"]]

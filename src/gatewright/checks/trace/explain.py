@@ -125,7 +125,7 @@ class Narrator:
         rows = [(self._name(place), place, place.variable.track) for place in places.values()]
         wanted = [(f"{name} (right)", place, self._run.expected.get(place.variable)) for name, place, _ in rows[:1]]
         tracks = [(name, place, track) for name, place, track in (*rows[:1], *wanted, *rows[1:]) if track][:_MOST_ROWS]
-        last = max(each.time for each in failure.samples)
+        last = failure.samples[0].time  # later in its tick, the testbench may have moved on
         changes = merge(*(track.before(last) for _, _, track in tracks), reverse=True)
         times = [next(same) for _, same in islice(groupby(changes, self._run.clock.shown), _MOST_COLUMNS)][::-1]
         head = (self._run.clock.unit, *(str(self._run.clock.shown(time)) for time in times))
