@@ -181,3 +181,10 @@ def test_tests_that_pass_without_a_check_that_held_are_no_pass(write, options, b
     design = write("m.sv", "module m (input a, output y); assign y = a; endmodule")
     result = gatewright.check(design, testbench=tests)
     assert (result.status, result.evidence[1].cause) == ("unknown", "unchecked")
+
+
+def test_tests_that_fail_only_by_assert_false_can_pass(write):
+    head = "import cocotb\nfrom cocotb.triggers import Timer\n@cocotb.test()\nasync def t(dut):\n    dut.a.value = 1\n"
+    tests = write("test_m.py", f"{head}    await Timer(1, 'ns')\n    if dut.y.value != 0: assert False\n")
+    designs = (f"module m (input a, output y); assign y = {each}; endmodule" for each in ("~a", "a"))
+    assert [gatewright.check(write("m.sv", each), testbench=tests).status for each in designs] == ["pass", "fail"]

@@ -106,7 +106,9 @@ def _parsed(source: Source) -> ast.Module:
 
 
 def _may_judge(node: ast.AST) -> bool:
-    """Other than by an `assert`."""
+    """Other than by an `assert` that holds in a good run, as `assert False` does not."""
+    if isinstance(node, ast.Assert):
+        return isinstance(node.test, ast.Constant) and not node.test.value
     called = node.func if isinstance(node, ast.Call) else None
     name = getattr(node, "attr", "") or getattr(called, "id", "")
     return isinstance(node, ast.Raise) or name.startswith("assert") or name in ("raises", "fail")
