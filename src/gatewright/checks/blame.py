@@ -12,7 +12,7 @@ from gatewright.hdl.elaborate import Elaboration
 from gatewright.hdl.syntax import outline, packages_of
 from gatewright.hdl.unit import DESIGN, SourceError, join
 from gatewright.hdl.wiring import Use
-from gatewright.tools import icarus
+from gatewright.tools import icarus, verilator
 
 _MISFITS = ("PortDoesNotExist", "ParameterDoesNotExist", "TooManyPortConnections")
 
@@ -71,6 +71,6 @@ def blame_design(design: str, uses: Sequence[Use], output: str) -> Blame:
 
 
 def _errors(output: str) -> tuple[Diagnostic, ...]:
-    found = icarus.diagnostics(output)
+    found = verilator.errors(output) or icarus.diagnostics(output)
     errors = [each for each in found if each.severity == "error"] or [each for each in found if each.rule]
     return tuple(errors or [Diagnostic("error", "Icarus Verilog crashed")])
