@@ -3,6 +3,7 @@
 import pytest
 
 import gatewright
+from gatewright.hdl.benches.testbench import read_testbench
 
 RIGHT = """module pipe (input clk, go, input [7:0] d, output reg valid = 0, output reg [7:0] q);
   always @(posedge clk) begin valid <= go; q <= d; end
@@ -89,3 +90,83 @@ def test_a_check_of_latency_alone_gives_a_verdict(write, timing):
 )
 def test_a_failure_is_not_taken_for_a_heading(write, items):
     assert check(write, bench(f"{WATCH} {items}"), RIGHT).status == "fail"
+
+
+TELL = '$display("DATA MISMATCH"); go = 0;'
+NOTE = "if (q !== d) n++;"
+REPORTS = {
+    "a_while_after_a_wait": (f"initial begin go = 0; wait (n > 0); #1; {TELL} end", NOTE),
+    "after_a_wait_in_a_task": (f"task watch; wait (n > 0); endtask initial begin watch; {TELL} end", NOTE),
+    "after_an_event": (f"event e; initial begin go = 0; @(e); #1; {TELL} end", "if (q !== d) -> e;"),
+    "held_in_a_variable": (
+        'string s = "fine"; event e; always @(e) s = "DATA ERROR"; task tell; $display("%s", s); go = 1; endtask',
+        "if (q !== d) -> e; tell;",
+    ),
+    "inside_praise": (
+        "string s;",
+        's = q === d ? "ok" : "FAIL"; if (valid) $display("PASS valid, data %s", s); else $display("FAIL valid");',
+    ),
+    "opening_with_correct": (
+        "",
+        """if (q !== d) begin if (q === 'x) $display("ERROR: x"); else $display("Correct is %0d: FAIL", d); end""",
+    ),
+    "added_to_a_followed_count": ('task tell; $display("| Failed | %0d |", errors + n); endtask', f"{NOTE} tell;"),
+    "in_a_count_that_is_then_cleared": (
+        'int fails; task tell; $display("NG=%0d", fails); fails = 0; endtask',
+        "if (q !== d) fails++; tell;",
+    ),
+}
+
+
+@pytest.mark.parametrize("style", REPORTS)
+def test_a_report_that_looks_like_an_aside_is_heard(write, style):
+    items, each = REPORTS[style]
+    testbench = bench(items, each=f"if (valid !== 1) errors++; {each}")
+    wrong = check(write, testbench, RIGHT.replace("q <= d", "q <= ~d")).status
+    assert (check(write, testbench, RIGHT).status, wrong) == ("pass", "unknown" if "cleared" in style else "fail")
+
+
+def test_what_a_good_run_finishes_before_is_no_heading(write):
+    testbench = bench("", each=f"if (valid !== 1) errors++; {NOTE}").replace("#30;", f"if (n == 0) $finish; {TELL}")
+    assert check(write, testbench, RIGHT.replace("q <= d", "q <= ~d")).status == "fail"
+
+
+SOUND = {
+    "switched_off_by_a_parameter": (
+        "parameter ON = 0; always @(posedge clk) if (valid && ON) if (q !== 9) $error;",
+        "",
+    ),
+    "switched_off_by_a_plusarg": (
+        'reg on; initial on = $test$plusargs("on"); always @(posedge clk) if (valid && on && q !== 9) $error;',
+        "",
+    ),
+    "z_through_a_strict_task": (
+        "reg [7:0] off = 'z; task is(input [7:0] got, want); if (got !== want) errors++; endtask",
+        "is(q, off);",
+    ),
+    "z_as_a_case": ("", "case (q) 8'hzz: ; 8'h00: errors++; endcase"),
+    "an_error_that_is_expected": ("reg exp_err;", 'if (d != 9) exp_err = 1; if (exp_err) $write(".");'),
+    "an_error_that_must_be_seen": ("reg saw_error;", "if (valid !== 0) saw_error = 1; if (!saw_error) errors++;"),
+    "an_escaped_name": ("wire \\v.o  = valid;", "if (1 !== \\v.o ) errors++;"),
+}
+
+
+@pytest.mark.parametrize("style", SOUND)
+def test_a_sound_testbench_passes_a_design_whose_bus_floats(write, style):
+    items, each = SOUND[style]
+    testbench = bench(items, each=f"if (valid === 0) errors++; {each}")
+    assert check(write, testbench, RIGHT.replace("q <= d", "q <= 'z")).status == "pass"
+
+
+def test_outputs_are_followed_into_an_interface(write):
+    testbench = "interface link; logic v; logic [7:0] o; endinterface " + bench("", each="if (b.o !== d) errors++;")
+    testbench = testbench.replace("pipe dut (.*);", "link b (); pipe dut (.clk, .go, .d, .valid(b.v), .q(b.o));")
+    designs = (RIGHT, RIGHT.replace("q <= d", "q <= ~d"))
+    assert [check(write, testbench, each).status for each in designs] == ["pass", "fail"]
+
+
+@pytest.mark.parametrize(("each", "once"), [("if (q != s.next) errors++;", "s.next"), ("both('{q, d});", "'{q, d}")])
+def test_no_probe_repeats_a_method_or_a_pattern(each, once):
+    items = """class source; function int next; return ++n; endfunction endclass source s = new;
+      task both(input [7:0] pair [2]); if (pair[0] != pair[1]) errors++; endtask"""
+    assert read_testbench(bench(items, each=each)).text.count(once) == 1

@@ -1,5 +1,7 @@
 """Testbenches as people write them, each run on a right design and on one that is wrong for a single input."""
 
+import os
+
 import pytest
 
 import gatewright
@@ -178,6 +180,13 @@ def test_vectors_whose_name_is_put_together_are_found_afresh(write, name):
     assert statuses(write, vectors(name)) == ["pass", "fail"]
     write("vectors/1.txt", "9")
     assert statuses(write, vectors(name), [RIGHT]) == ["fail"]
+
+
+def test_a_large_waveform_from_an_earlier_run_is_not_taken_for_data(write):
+    write("vectors/1.txt", "\n".join(str((n + 1) % 16) for n in range(16)))
+    os.truncate(write("1.vcd", ""), 65 << 20)
+    testbench = vectors('{FOLDER, "/1.txt"}').replace("done = 1;", '$dumpfile({name, ".vcd"});')
+    assert statuses(write, testbench, [RIGHT]) == ["pass"]
 
 
 def test_vectors_that_a_design_could_read_too_are_an_error_until_they_are_given(write):

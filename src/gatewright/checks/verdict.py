@@ -12,7 +12,7 @@ from gatewright.hdl.benches.counters import Count
 from gatewright.hdl.benches.processes import Pace
 from gatewright.hdl.benches.reports import Role
 from gatewright.hdl.benches.testbench import Testbench
-from gatewright.hdl.benches.wording import Meaning, meaning
+from gatewright.hdl.benches.wording import Meaning, labels_zero, meaning
 from gatewright.hdl.wiring import Wiring
 
 EXCERPT_LINES = 12
@@ -74,7 +74,8 @@ def _asides(printed: Printed, testbench: Testbench, wiring: Wiring) -> set[str]:
     telling = testbench.after(wiring.observed) if printed.asides else frozenset()
     inputs = _inputs(testbench, wiring)
     found = ((line, testbench.asides[number]) for line, number in printed.asides.items())
-    return {line for line, each in found if not each.reads & telling and (each.drives is None or each.drives & inputs)}
+    found = ((line, each) for line, each in found if not each.reads & telling and (not each.tally or labels_zero(line)))
+    return {line for line, each in found if each.drives is None or each.drives & inputs}
 
 
 def _inputs(testbench: Testbench, wiring: Wiring) -> frozenset[str]:

@@ -25,6 +25,7 @@ MEMORY_READERS = frozenset({"$readmemh", "$readmemb"})
 
 _READERS = MEMORY_READERS | {"$fopen"}
 _FILE_PATTERN = re.compile(r"[\w*-][\w*./-]*\.\w{1,8}")
+_WRITTEN = (".vcd", ".fst", ".log")  # by earlier runs, so they are no data
 _MOST_COMPUTED_BYTES = 64 << 20
 
 
@@ -119,7 +120,9 @@ def computed_data(text: str, reach: Reach) -> dict[str, bytes]:
     """The files that fit a name which `text` puts together, as `{folder, "/in.hex"}` and `"test%0d.hex"` do."""
     if _READERS.isdisjoint(words(text)):
         return {}
-    patterns = {re.sub(r"\*+", "*", each) for each in _composed(text) if ".." not in each}
+    patterns = {
+        re.sub(r"\*+", "*", each) for each in _composed(text) if ".." not in each and not each.endswith(_WRITTEN)
+    }
     paths: dict[str, Path] = {}
     for pattern in sorted(filter(_FILE_PATTERN.fullmatch, patterns)):
         for folder in reach.search:

@@ -9,7 +9,10 @@ from gatewright.hdl.syntax import MODULES, SUBROUTINES, Node, ancestors, find, n
 Names = frozenset[str]
 
 _CONDITIONS = ("predicate", "expr", "stopExpr", "timingControl", "propertySpec")
-_STATEMENTS = (SyntaxKind.ExpressionStatement, SyntaxKind.ContinuousAssign, SyntaxKind.ReturnStatement)
+_STATEMENTS = (
+    *(SyntaxKind.ExpressionStatement, SyntaxKind.ContinuousAssign, SyntaxKind.ReturnStatement),
+    *(SyntaxKind.BlockingEventTriggerStatement, SyntaxKind.NonblockingEventTriggerStatement),
+)
 
 
 class Flow(Record, frozen=True):

@@ -69,7 +69,8 @@ def _wiring(design: str, oracle: str) -> Wiring:
             port = connection.port
             if port.kind == SymbolKind.Port and port.direction != ArgumentDirection.In and connection.expression:
                 nets = [node.symbol for node in find(connection.expression, ExpressionKind.NamedValue)]
-                observed.update(net.name for net in nets)
+                members = find(connection.expression, ExpressionKind.HierarchicalValue)  # as of an interface
+                observed.update(net.name for net in (*nets, *(node.symbol for node in members)))
                 if not can_float(oracle) and any(_driven_twice(whole, net) for net in nets):
                     contested.append(port.name)
     defaults = tuple(

@@ -80,11 +80,11 @@ class Comparisons:
     def __init__(self, study: Study, reports: list[Report], notes: Notes) -> None:
         self._study, self._text, self._notes = study, study.text, notes
         self._counters, self._failing = counters_of(study), failing_values(reports)
-        self._due: dict[tuple[int, int], int] = {}
+        self._due: dict[tuple[tuple[int, int], str], int] = {}
         self.timed: set[str] = set()  # what the testbench waits for, and then checks how long that took
         sites = {span(site): site for site in self._sites(reports)}
         self.found = [each for site in sites.values() for each in self._at(site)]
-        self.found += self._handed_over([routine_of(site) for site in sites.values()])
+        self.found += self._handed_over(list(sites.values()))
         # Nothing is compared in `always @(posedge broken) $error`, or where a probe could see it.
         for report in reports:
             statement = report.statement
@@ -118,8 +118,9 @@ class Comparisons:
         elif site.kind == SyntaxKind.CaseStatement:
             labels = [each for item in find(site, SyntaxKind.StandardCaseItem) for each in item.expressions]
             caught = any(item.kind == SyntaxKind.DefaultCaseItem for item in site.items)
-            constant = number(self._text, site.expr) is not None
-            parts = [each for each in labels if hasattr(each, "sourceRange")] if constant else [site.expr]
+            labels = [each for each in labels if hasattr(each, "sourceRange")]
+            caught |= any(map(self._is_about_x, labels))
+            parts = [site.expr] if number(self._text, site.expr) is None else labels
             yield from self._compared(
                 site, [Term(each, True) for each in parts], [], "" if caught else self._known(site.expr)
             )
@@ -153,9 +154,8 @@ class Comparisons:
         if variables <= self._counters and not timed and (not literal or all(map(FAULT.search, variables))):
             return  # it sums up other comparisons
         guarding = frozenset(name for term in guards for name in names_in(text, term.node))
-        usable = [term for term in guards if is_pure(text, term.node) and "null" not in written(text, site)]
-        held = [f"{'' if term.value else '!'}({written(text, term.node)})" for term in usable]
-        tried, made = self._notes.on(site, " && ".join(held), known)
+        held = _all_hold(text, guards) if guards and "null" not in written(text, site) else ""
+        tried, made = self._notes.on(site, held, known)
         yield Comparison(
             place_of(text, site),
             names,
@@ -163,22 +163,26 @@ class Comparisons:
             idle,
             tried,
             made,
-            *self._when_due(site, guarding),
+            *self._when_due(site, guards),
         )
 
-    def _handed_over(self, owners: list[Node]) -> Iterator[Comparison]:
+    def _handed_over(self, sites: list[Node]) -> Iterator[Comparison]:
         """A task that compares its arguments serves many outputs, so each call is noted too."""
         study, text = self._study, self._text
-        checking = {subroutine_name(each) for each in owners if each.kind in SUBROUTINES}
-        checking |= Calls(text, study.root, lambda _, name: name in checking).tasks
-        for call in (node for name in sorted(checking) for node in study.calls[name]):
+        sites = [site for site in sites if routine_of(site).kind in SUBROUTINES]
+        lenient = self._tasks_with([site for site in sites if not _is_strict(site)])
+        for call in (node for name in sorted(self._tasks_with(sites)) for node in study.calls[name]):
+            blind = callee(text, call) in lenient and not self._is_about_x(call)
             arguments = [each.expr for each in find(call, *_ARGUMENTS) if each.expr is not None]
             for argument in arguments:
                 if (names := names_in(text, argument)) & study.telling:
-                    test = "" if self._is_about_x(call) else self._without_x([argument])
-                    tried, known = self._notes.on(call, "", test)
-                    idle, due = self._has_zero(arguments), self._when_due(call, frozenset())
+                    tried, known = self._notes.on(call, "", self._without_x([argument]) if blind else "")
+                    idle, due = self._has_zero(arguments), self._when_due(call, [])
                     yield Comparison(place_of(text, call), names, frozenset(), idle, tried, known, *due)
+
+    def _tasks_with(self, sites: list[Node]) -> set[str]:
+        own = {subroutine_name(routine_of(site)) for site in sites}
+        return own and own | Calls(self._text, self._study.root, lambda _, name: name in own).tasks
 
     def _known(self, condition: Node) -> str:
         """A test that it does not come out as x, as `!=` does on an undriven output."""
@@ -210,11 +214,15 @@ class Comparisons:
         by_shape = any(map(FAULT.search, names_in(self._text, check.statement))) or not find(check.predicate, *EQUAL)
         return self._failing.get(span(check), by_shape)
 
-    def _when_due(self, site: Node, guarding: Names) -> tuple[int | None, Names]:
+    def _when_due(self, site: Node, guards: list[Term]) -> tuple[int | None, Names]:
         """The note of the outermost statement at which the design decides whether `site` compares anything."""
         text, telling = self._text, self._study.telling
+        guarding, needed = frozenset(name for term in guards for name in names_in(text, term.node)), list(guards)
         decides, below = site if guarding & telling else None, site
         for up in ancestors(site):
+            if up.kind == SyntaxKind.ConditionalStatement:
+                alternatives = ways(up, below.kind != SyntaxKind.ElseClause)
+                needed += alternatives[0] if len(alternatives) == 1 else ()
             if up.kind == SyntaxKind.ConditionalStatement and self._failing.get(span(up)) is not None:
                 if self._failing[span(up)] == (below.kind != SyntaxKind.ElseClause):
                     return None, guarding  # it only looks into a failure
@@ -225,9 +233,11 @@ class Comparisons:
             below = up
         if decides is None or decides.kind.name.endswith("Block"):
             return None if decides is None else _ALWAYS, guarding
-        if span(decides) not in self._due:
-            self._due[span(decides)] = self._notes.on(decides, "")[0]
-        return self._due[span(decides)], guarding
+        # A check that a parameter or a plusarg switches off is never due.
+        key = span(decides), _all_hold(text, [x for x in needed if names_in(text, x.node) <= self._study.settings])
+        if key not in self._due:
+            self._due[key] = self._notes.on(decides, key[1])[0]
+        return self._due[key], guarding
 
     def _timed(self, site: Node, parts: list[Node], names: Names) -> Names:
         """If it compares a time or a count of cycles: what its routine has waited for until then."""
@@ -244,6 +254,16 @@ class Comparisons:
         found = frozenset(name for each in earlier for name in awaited(text, each) if routine is not site)
         self.timed |= found
         return found & study.telling
+
+
+def _all_hold(text: str, terms: list[Term]) -> str:
+    return " && ".join(f"{'' if x.value else '!'}({written(text, x.node)})" for x in terms if is_pure(text, x.node))
+
+
+def _is_strict(site: Node) -> bool:
+    """Whether it tells x and z from other values, as `!==` does."""
+    found = find(_subject(site) if site.kind in _CHOICES else site, *COMPARISONS)
+    return bool(found) and all(each.kind in STRICT for each in found)
 
 
 def _site_of(statement: Node) -> Node | None:

@@ -1,6 +1,7 @@
 """Take a testbench's conditions and assignments apart."""
 
 from collections.abc import Iterator
+from functools import lru_cache
 from itertools import pairwise
 from typing import NamedTuple
 
@@ -8,7 +9,7 @@ from pyslang.parsing import TokenKind
 from pyslang.syntax import SyntaxKind
 
 from gatewright.hdl.benches.reports import condition_of
-from gatewright.hdl.syntax import Node, find, names_in, span, tokens_of
+from gatewright.hdl.syntax import Node, find, names_in, parse, span, subroutine_name, tokens_of
 
 STRICT = (SyntaxKind.CaseEqualityExpression, SyntaxKind.CaseInequalityExpression)
 EQUAL = (SyntaxKind.EqualityExpression, SyntaxKind.CaseEqualityExpression, SyntaxKind.WildcardEqualityExpression)
@@ -61,18 +62,25 @@ def _split(node: Node, value: bool, *, together: bool) -> Iterator[Term]:
 
 
 def written(text: str, node: Node) -> str:
-    return text[slice(*span(node))].replace("\n", " ")
+    found = text[slice(*span(node))].replace("\n", " ")
+    return found + " " * ("\\" in found)  # which ends an escaped name
 
 
 def is_pure(text: str, node: Node) -> bool:
-    """Whether to evaluate it once more changes nothing. It errs towards no."""
+    """Whether to evaluate it once more is legal and changes nothing. It errs towards no."""
     found = tokens_of(text, node)
     return not any(
-        a.text in ("++", "--", "null", "matches", "&&&", "=", "pop_front", "pop_back")
+        a.text in ("++", "--", "null", "matches", "&&&", "'{", "=", "pop_front", "pop_back")
         or (a.text[0] == "$" and a.text not in _PURE)
-        or (a.kind is TokenKind.Identifier and b.text == "(" and a.text != "size")
+        or (a.kind is TokenKind.Identifier and (a.name in _functions(text) or (b.text == "(" and a.text != "size")))
         for a, b in pairwise([*found, *found[-1:]])
     )
+
+
+@lru_cache(maxsize=1)
+def _functions(text: str) -> frozenset[str]:
+    """A method is called even with no parentheses."""
+    return frozenset(map(subroutine_name, find(parse(text).root, SyntaxKind.FunctionDeclaration)))
 
 
 def number(text: str, node: Node) -> str | None:

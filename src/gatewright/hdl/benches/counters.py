@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from pyslang.syntax import SyntaxKind
 
 from gatewright.core.record import Record
-from gatewright.hdl.benches.conditions import EQUAL, UNEQUAL, Term, number, ways, written
+from gatewright.hdl.benches.conditions import EQUAL, UNEQUAL, Term, number, target, ways, written
 from gatewright.hdl.benches.notes import Notes, is_closed, place_of
 from gatewright.hdl.benches.reports import (
     ASSERTIONS,
@@ -33,7 +33,7 @@ class Count(Record, frozen=True):
     name: str
     place: str
     sources: Names  # what decides whether it is raised
-    raised: int  # the note that it was, since it was last cleared
+    raised: int  # the note that it was, and was not cleared before it was shown
     shown: int  # the note that it was printed, or chose what to print
 
 
@@ -54,22 +54,26 @@ def find_counts(study: Study, reports: list[Report], notes: Notes) -> Iterator[C
         on_difference = [node for node in raises if (by := guard_of(node))[0] and runs_on_difference(text, *by)]
         if not on_difference or any(step not in ("raise", "clear") or is_closed(node) for node, step in steps):
             continue
+        sources = frozenset(each for node in raises for each in depends_on(text, node)) - {name}
+        if "exp" in name.lower() and sources.isdisjoint(study.telling):  # a model's `expected_error`
+            continue
         tests, wanted = _tests(study, name, failing)
         shows = [node for node in prints if name in names_in(text, node)]
-        explained = [span(node) for node in (*study.writes[name], *shows, *map(condition_of, tests))]
+        passive = (condition_of(test) for test in tests if not _assigns(text, test))  # not `if (!saw_error) errors++`
+        explained = [span(node) for node in (*study.writes[name], *shows, *passive)]
         uses = (
             span(node)[0] for node in find(study.root, SyntaxKind.IdentifierName) if node.identifier.valueText == name
         )
         plain = _OF_FAILURES.search(name) and all(any(low <= at < high for low, high in explained) for at in uses)
         if True in wanted or not (wanted or plain):
             continue
-        raised, shown = notes.new(), notes.new()
+        raised, shown, kept = notes.new(), notes.new(), notes.new()
         for node, step in steps:
-            notes.set(raised, node, int(step == "raise"))
+            notes.set(raised, node, kept if step == "clear" else 0)
         for node in (*shows, *(test for test in tests if find(test, SyntaxKind.SystemName))):
             if not is_closed(node):
                 notes.set(shown, node)
-        sources = frozenset(each for node in raises for each in depends_on(text, node)) - {name}
+                notes.set(kept, node, raised)
         yield Count(name, place_of(text, on_difference[0]), sources, raised, shown)
 
 
@@ -83,6 +87,10 @@ def _tests(study: Study, name: str, failing: dict[tuple[int, int], bool]) -> tup
             tests += [check] * (len(found) == 1 and found[0] is not None)
             wanted |= {not above for above in found if above is not None and bad is not None}
     return tests, wanted
+
+
+def _assigns(text: str, node: Node) -> bool:
+    return any(target(text, each) for each in find(node, SyntaxKind.ExpressionStatement))
 
 
 def _is_above_zero(text: str, name: str, term: Term) -> bool | None:

@@ -28,8 +28,9 @@ class Notes:
         self.count += 1
         return self.count - 1
 
-    def set(self, number: int, statement: Node, value: int = 1) -> None:
-        """Just before `statement` runs."""
+    def set(self, number: int, statement: Node, like: int = 0) -> None:
+        """Just before `statement` runs, give it the value of the note `like`."""
+        value = f"{PROBE}_note{like}" if like else "1"
         self.probes.append(Probe(statement, f"{PROBE}_note{number} = {value};"))
 
     def on(self, statement: Node, *tests: str) -> list[int]:

@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from pyslang.syntax import SyntaxKind
 
 from gatewright.hdl.benches.conditions import target
+from gatewright.hdl.benches.plusargs import READERS
 from gatewright.hdl.benches.reports import Report, Role, callee
 from gatewright.hdl.influence import Flow, Names, flows, reached
 from gatewright.hdl.syntax import (
@@ -23,6 +24,8 @@ from gatewright.hdl.syntax import (
 
 BAD_NEWS = (Role.ALARM, Role.COMPLAINT, Role.WARNING, Role.SUSPECT, Role.TIMEOUT)
 GOOD_NEWS = (Role.SUMMARY, Role.PRAISE)
+
+_READING = (SyntaxKind.ExpressionStatement, SyntaxKind.ConditionalPredicate, SyntaxKind.Declarator)
 
 
 class Study:
@@ -42,10 +45,21 @@ class Study:
         designs = [node for node in instances if node.type.valueText in outline(text).undefined]
         self.wired = frozenset(name for node in designs for name in names_in(text, node))
         self.constants = _declared(root, SyntaxKind.ParameterDeclaration)
+        local = (node for node in find(root, SyntaxKind.Declarator) if routine_of(node) is not node)
+        self.settings = (self.constants | _from_plusargs(text, root)) - {node.name.valueText for node in local}
         started = {node.name.valueText for node in find(root, SyntaxKind.Declarator) if node.initializer}
         self.outputs = self.wired.union(*map(_implied, designs)) - self.writes.keys() - started
         self.copies = tuple(self._copies())
         self.telling = reached(self.flows, self.outputs)
+
+    def with_tasks(self, node: Node) -> list[Node]:
+        """It, and the tasks that it calls, directly or not."""
+        found, seen = [node], set[str]()
+        for each in found:  # grows
+            names = {callee(self.text, call) for call in find(each, SyntaxKind.ExpressionStatement)} - seen
+            found += (self.routines[name] for name in sorted(names) if name in self.routines)
+            seen |= names
+        return found
 
     def _copies(self) -> Iterator[Flow]:
         """Where values go: unlike `flows`, not where they only decide, nor into a task's inputs."""
@@ -93,6 +107,12 @@ def _implied(instance: Node) -> Names:
     own = [each for each in module.members if each.kind in (SyntaxKind.NetDeclaration, SyntaxKind.DataDeclaration)]
     scalars = (node for each in own for node in find(each, SyntaxKind.Declarator) if not len(node.dimensions))
     return frozenset(node.name.valueText for node in scalars)
+
+
+def _from_plusargs(text: str, root: Node) -> Names:
+    calls = (node for node in find(root, SyntaxKind.SystemName) if node.systemIdentifier.valueText in READERS)
+    owners = (next((up for up in ancestors(call) if up.kind in _READING), call) for call in calls)
+    return frozenset(name for each in owners for name in names_in(text, each))
 
 
 def _declared(root: Node, kind: SyntaxKind) -> Names:

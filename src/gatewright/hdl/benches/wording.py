@@ -85,7 +85,7 @@ _TITLES = _pattern(
 _LEAD = r"(?:[^a-z%]|%\d*[dt]|[munp]s\b)*"
 _PRAISE_FIRST = _pattern(
     rf"""{_LEAD} (?:(?:all\ )?{_THINGS}\b {_LEAD})?
-    (?:pass(?:ed)?|ok|success|correct(?:ly)?)\b (?!\s*[:=]?\s*%\d*d\W*(?:$|/|fail|err|of|out))"""
+    (?:pass(?:ed)?|ok|success|correctly|correct(?!\ [a-z]))\b (?!\s*[:=]?\s*%\d*d\W*(?:$|/|fail|err|of|out))"""
 )
 _BAD_NEWS_FIRST = _pattern(
     rf"{_LEAD} (?:{_THINGS}\ (?:%\d*d\W+)?)? (?:{_FAULT}|time-?out) (?:\s*[:!\]=]|\W*$|\ (?:at|in|on|for|-)\ )"
@@ -144,6 +144,11 @@ def speaks_for_all(wording: str) -> bool:
 def labels_a_number(wording: str) -> bool:
     """Whether its one word of failure stands beside a number, as in `| Failed | %0d |`."""
     return len(_WORRY.findall(wording)) == 1 and bool(_LABEL.search(wording)) and not _TIMEOUT.search(wording)
+
+
+def labels_zero(line: str) -> bool:
+    """Whether a line that such a wording printed has 0 for that number."""
+    return bool(_LABEL.search(re.sub(r"(?:\b|(?<=0x))0+\b", "%d", line)))
 
 
 def _take(line: str, patterns: tuple[re.Pattern[str], ...]) -> tuple[str, list[tuple[int, int | None]]]:
