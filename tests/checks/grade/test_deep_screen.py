@@ -54,3 +54,16 @@ def test_a_long_wait_has_a_short_testbench_that_fails_only_the_mutant(write):
     replay = write("replay.sv", trace.testbench)
     found = [gatewright.check(write("lock.sv", each), testbench=replay).status for each in (LOCK, mutant)]
     assert found == ["pass", "fail"]
+
+
+@pytest.mark.parametrize("rule", [{"hold": "soft_reset=0"}, {"assume": "!soft_reset"}])
+def test_an_input_that_a_rule_fixes_is_not_taken_for_a_reset(tmp_path, rule):
+    design, testbench = tmp_path / "flop.sv", tmp_path / "tb.sv"
+    design.write_text("""module flop (input clk, soft_reset, output reg q);
+      always @(posedge clk) if (soft_reset) q <= 0; else q <= 1;
+    endmodule""")
+    testbench.write_text("""module tb; reg clk = 0, soft_reset = 0; wire q; flop dut (.*);
+      initial begin #1 clk = 1; #1 if (q !== 1) $fatal(1, "q is wrong"); $finish; end
+    endmodule""")
+    found = gatewright.grade(design, testbench=testbench, home=tmp_path, jobs=1, **rule)
+    assert found.mutants.unreachable

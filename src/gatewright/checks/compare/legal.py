@@ -42,6 +42,8 @@ def validate(rules: InputRules, interface: Interface) -> None:
         if name in (*bits, *readies) and ports[name].width != 1:
             raise InputError(f"'{name}' cannot be a clock, reset, valid or ready: it has {ports[name].width} bits")
     for name, value in rules.held.items():
+        if name in resets:
+            raise InputError(f"'{name}' cannot be both held and a reset, which a run asserts and releases")
         if not 0 <= value < 1 << ports[name].width:
             raise InputError(f"'{name}' cannot be held at {value}: it has {ports[name].width} bits")
     for expression in rules.assumptions:

@@ -18,6 +18,7 @@ from gatewright.core.source import Code
 from gatewright.flows.grading.mutants import Fate, Judgement, edits_of, in_groups, sound
 from gatewright.hdl.editing.scope import is_reset
 from gatewright.hdl.interface import describe, interface
+from gatewright.hdl.lex import words
 from gatewright.hdl.wiring import Use
 
 _SCREENED_TOGETHER, _PROVED_TOGETHER = 64, 8
@@ -126,9 +127,13 @@ class _Inquiry:
             self._found[mutant] = trace_in(evidence) if evidence.cause is Cause.MISMATCH else evidence
 
     def _rules_for(self, use: Use) -> InputRules:
-        """What a design does before its first reset is no fault."""
+        """What a design does before its first reset is no fault. An input that a rule fixes is not taken for one."""
         found = interface(self._design.text, use.module, use.parameters)
-        names = [port.name for port in found.ports if port.direction == "input" and port.width == 1] if found else []
+        ports = found.ports if found else ()
+        named = (words(each) & {port.name for port in ports} for each in self._rules.assumptions)
+        fixed = {*self._rules.held}.union(*(each for each in named if len(each) == 1))
+        names = [port.name for port in ports if port.direction == "input" and port.width == 1]
+        names = [name for name in names if name not in fixed]
         return replace(self._rules, resets=self._rules.resets or tuple(map(Reset, filter(is_reset, names))))
 
 
