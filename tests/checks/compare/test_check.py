@@ -209,6 +209,25 @@ DIFFERENT = {
 }
 
 UNPROVED = {
+    "side effect in an operand that is skipped": (
+        LOGIC,
+        "reg g; function f(input v); begin g = v; f = 0; end endfunction "
+        f"always @* begin g = 0; y = b ? f({RARE}) : 0; y = y | g; end",
+        f"assign y = {RARE};",
+        "can skip this operand",
+    ),
+    "static variable that outlives a call": (
+        LOGIC,
+        f"function f(input v); bit t; if (v) t = 1; f = t; endfunction assign y = f({RARE});",
+        f"assign y = {RARE};",
+        "is static",
+    ),
+    "strength that lets a wire float": (
+        LOGIC,
+        f"assign (highz1, strong0) y = {RARE};",
+        f"assign y = {RARE};",
+        "highz1",
+    ),
     "reference out of range": (
         LOGIC,
         "assign y = a;",
@@ -396,6 +415,11 @@ def test_unknown_with_the_reason(compare, case):
 def test_the_only_clock_cannot_be_held(compare):
     found = compare(CLOCKED, "initial y = 0; always @(posedge clk) y <= b;", f"initial y = 0; {FLOP}", hold="clk=0")
     assert found.status == "error" and "leaves no clock" in found.summary
+
+
+def test_a_reset_cannot_be_held(compare):
+    found = compare(CLOCKED, FLOP, FLOP, hold="rst=1", reset="rst")
+    assert found.status == "error" and "both held and a reset" in found.summary
 
 
 def test_simulation_does_not_count_where_nothing_was_compared(compare):

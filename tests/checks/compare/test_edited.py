@@ -59,6 +59,26 @@ def test_a_large_design_is_decided_without_the_graph_for_a_full_proof(compare, m
     assert compare(PORTS, design, BODY.format(""), proof=0.5).status == status
 
 
+@pytest.mark.parametrize(
+    ("design", "reference", "proved"),
+    [
+        ("if (!t) y = 2; else y = 1;", "if (t) y = 1; else y = 2;", False),
+        ("y = t ? 1 : 2;", "if (t) y = 1; else y = 2;", False),
+        ("y = t !== 0;", "y = t === 1;", False),
+        ("y = !t ? 2 : 1;", "y = t ? 1 : 2;", True),
+    ],
+)
+def test_an_x_on_both_sides_is_no_agreement_if_it_can_decide_a_branch(design, reference, proved):
+    body = "wire t = b[{{a == 16'h5eed, 2'd0, s}}]; always @* {}"
+    assert pair_of(body.format(design), body.format(reference)).in_lockstep(1) == proved
+
+
+def test_nor_does_one_harmless_x_excuse_such_a_branch(compare):
+    body = "wire t = b[{{a == 16'h5eed, 2'd0, s}}]; always @* begin y[1] = b[a]; {} end"
+    design, reference = "if (!t) y[0] = 0; else y[0] = 1;", "if (t) y[0] = 1; else y[0] = 0;"
+    assert compare(PORTS, body.format(design), body.format(reference), proof=1).status != "pass"
+
+
 def test_what_is_compared_is_the_same_whether_abc_or_python_works_it_out(monkeypatch):
     pair = pair_of(HINTED, HINTED)
     rows = stimulus(pair.drive, 0, 300)

@@ -26,6 +26,7 @@ class Logic:
         self.aig, self.has_x = aig, undefined is not None
         self._make_undefined = undefined or (lambda: ZERO)
         self._arbitrary: set[Bit] = set()
+        self.tested: set[Literal] = set()  # whether an x is at an `if`, a `case` or a `===`, which give it a meaning
 
     def undefined(self) -> Bit:
         """What a select out of range, a division by zero or an undriven net gives: an x, or any value."""
@@ -85,9 +86,12 @@ class Logic:
             case "$ne":
                 return [self.any([*map(self.differ, a, b)])]
             case "$nex":
+                self.tested.update(x for _, x in chain(a, b))
                 return self._spoil([self.any([*map(self.differ, a, b)])[0]], a, b)
-            case "$mux":
+            case "$mux" | "$branch":
                 result = a[0]
+                if kind == "$branch":
+                    self.tested.update(x for _, x in b)
                 for select, value in zip(b, operands[1], strict=True):
                     result = self.choose(select, result, value)
                 return [result]

@@ -206,7 +206,7 @@ class _Comparison:
                 return self._solve(ask)
             texts = (self._pair.design.code.text, self._pair.reference.code.text)
             alike = undefined and all(same for _, same in undefined) and not any(map(writes_z, texts))
-            if alike and not self._prover.allows_undefined:
+            if alike and not self._prover.allows_undefined and not self._pair.has_steering_x():
                 self._prover = self._pair.prover(allow_undefined=True)
                 return self._solve(ask)
             self._objection = _UNDEFINED.format(undefined[0][0]) if undefined else _NOT_SHOWN

@@ -122,8 +122,8 @@ class Circuit:
                     self.outputs[name, place] = net
                 elif isinstance(net, str) or self.inputs.setdefault(net, (name, place)) != (name, place):
                     raise Unmodelled(f"input '{name}' is also driven from inside")
-        for cell in module.cells.values():
-            self._add_cell(cell)
+        for name, cell in module.cells.items():
+            self._add_cell(cell, "$branch" if "$procmux" in name else "$mux")
         self.driven = {pin: self._enables.get(self.source(net)[0], "1") for pin, net in self.outputs.items()}  # not z
         self.gates: list[Gate] = []  # each after those that it reads
         self.registers: list[Register] = []
@@ -197,8 +197,11 @@ class Circuit:
             self._drive(net, gate)
         return gate.outputs[0]
 
-    def _add_cell(self, cell: _Cell) -> None:
-        """Bitwise cells are split, since one bit of a vector may depend on another."""
+    def _add_cell(self, cell: _Cell, mux: str) -> None:
+        """Bitwise cells are split, since one bit of a vector may depend on another.
+
+        Its kind of `mux` is "$branch" if it stands for an `if` or a `case`.
+        """
         if cell.type in _REGISTERS:
             return self._add_register(cell)
         kind, ports = cell.type.replace("$pos", "$buf"), cell.connections
@@ -222,7 +225,7 @@ class Circuit:
             for place, net in enumerate(result):
                 selects = select[place : place + 1] if kind == "$bwmux" else select
                 values = [*high[place :: len(result)], *["x"] * len(overlap)]
-                self._gate("$mux", [low[place]], values, [*selects, *overlap], into=[net])
+                self._gate(mux, [low[place]], values, [*selects, *overlap], into=[net])
         elif kind == "$tribuf":
             for net, value in zip(result, ports["A"], strict=True):
                 self._enables[self._gate("$mux", ["x"], [value], ports["EN"], into=[net])] = ports["EN"][0]
@@ -257,7 +260,7 @@ class Circuit:
             if "CLK" in ports:
                 loaded = ports["AD"][place] if "AD" in ports else "0"
                 if enable != "1" or load != "0":
-                    data = self._gate("$mux", [output], [data, loaded], [enable, load])
+                    data = self._gate("$branch", [output], [data, loaded], [enable, load])
                 register = register._replace(
                     load=load, loaded=loaded, clock=ports["CLK"][0], rising=cell.flag("CLK_POLARITY"), data=data
                 )

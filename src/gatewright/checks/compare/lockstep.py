@@ -69,6 +69,14 @@ class Lockstep:
         return self._stages[key]
 
 
+def x_can_steer(circuit: Circuit, legal: Circuit | None, drive: Drive, limits: Limits) -> bool:
+    """Whether an x that it makes may decide a branch. If so, circuits with the same x's can simulate apart."""
+    if _makes_no_x(circuit, limits):
+        return False
+    stage, solver = _Steered(circuit, legal, drive), _Solver(limits, _X_SECONDS)
+    return solver.ask(stage.aig.cone([stage.target])).reachable is not False
+
+
 def _first_event(cone: Cone, run: Iterable[Sequence[int]], lanes: int) -> list[int] | None:
     return next(filter(any, cone.follow(run, lanes)), None)
 
@@ -109,6 +117,13 @@ def _makes_no_x(circuit: Circuit, limits: Limits) -> bool:
         Logic(aig, lambda: X), circuit, sources, [*wanted, *circuit.outputs.values(), *circuit.driven.values()]
     )
     return _Solver(limits, _X_SECONDS).is_never(aig, aig.any(unknown for _, unknown in bits))
+
+
+class _Steered(Stage):
+    def __init__(self, circuit: Circuit, legal: Circuit | None, drive: Drive) -> None:
+        super().__init__([each for each in (circuit, legal) if each], drive, by_cycle=True)
+        run = self._run(circuit, lambda each: (self.aig.input(), FALSE) if each.initial == "x" else initial(each))
+        self.target = self.aig.both(self._obey(legal, run.outputs), run.steered)
 
 
 class _Twins(Stage):

@@ -23,6 +23,7 @@ class Behaviour(NamedTuple):
     race: Literal  # the outcome depends on the order in which a simulator runs its processes
     latches: dict[Register, Bit]  # where the graph keeps it
     spoilt: dict[Register, Literal]  # whether it is about to hold an x
+    steered: Literal  # an x decides a branch or a clock edge, so a simulator can have values where this has x
 
 
 def clock_pins(circuit: Circuit) -> set[Pin]:
@@ -115,7 +116,9 @@ def behave(
                 aig.next[latch] = value ^ (first == TRUE)
     unknown = {each: values[each.output][1] for each in circuit.registers}
     kept = {each: latches[each.held] for each in circuit.registers}
-    return Behaviour(outputs, driven, unknown, race, kept, {each: following[each.held][1] for each in kept})
+    spoilt = {each: following[each.held][1] for each in kept}
+    steered = aig.any(sorted(logic.tested.union(before[clock][1] for clock in clocks)))
+    return Behaviour(outputs, driven, unknown, race, kept, spoilt, steered)
 
 
 def _starting(logic: Logic, started: Literal, latch: Literal, first: Literal) -> Literal:

@@ -16,6 +16,7 @@ from gatewright.core.templates import render
 from gatewright.hdl.interface import Port
 from gatewright.hdl.lex import line_of, tokens
 from gatewright.hdl.scrutiny.dont_care import as_simulated, as_synthesised, fill_dont_cares, unknown_items
+from gatewright.hdl.scrutiny.effects import side_effects
 from gatewright.hdl.scrutiny.hazards import hazards
 from gatewright.hdl.scrutiny.races import never_woken, poison_old_values, races
 from gatewright.hdl.scrutiny.timing import endings, has_only_register_delays
@@ -26,6 +27,7 @@ from gatewright.tools.process import scratch
 
 # Yosys never sees these calls, although they change a variable.
 _SIDE_EFFECTS = ("$sscanf", "$sformat", "$swrite", "$value$plusargs", "$deposit", "$fscanf", "$fread")
+_IGNORED = ("wait", "highz0", "highz1")
 _ASSERTIONS = (SyntaxKind.ActionBlock, SyntaxKind.ImmediateAssertStatement, SyntaxKind.ImmediateAssumeStatement)
 _WRITES = [kind for kind in SyntaxKind if kind.name.endswith(("AssignmentExpression", "crementExpression"))]
 _MAX_NETLIST_MB = 64
@@ -68,7 +70,7 @@ def doubts(subject: Subject, other: Subject, *, synchronous: bool) -> list[Diagn
     """
     text = subject.code.text
     design = elaborate(text, subject.top, {}, subject.file)
-    found = [*hazards(design), *races(design), *never_woken(design)]
+    found = [*hazards(design), *races(design), *never_woken(design), *side_effects(design)]
     if synchronous and any(each.rule == "delay" for each in found) and has_only_register_delays(design):
         found = [each for each in found if each.rule != "delay"]
     dropped = [(token.start, token.name) for token in tokens(text) if token.name.startswith(_SIDE_EFFECTS)]
@@ -78,7 +80,7 @@ def doubts(subject: Subject, other: Subject, *, synchronous: bool) -> list[Diagn
         if find(node, *_WRITES):
             dropped.append((span(node)[0], "this statement, which assigns a variable"))
     dropped += [(offset, "this case item, which only an x or z matches") for offset in unknown_items(text)]
-    dropped += [(token.start, "wait") for token in tokens(text) if token.text == "wait"]
+    dropped += [(token.start, token.text) for token in tokens(text) if token.text in _IGNORED]
     dropped += [(offset, "what follows translate_off") for offset in _hidden_logic(text)]
     shared = endings(other.code.text)
     dropped += [(at, "this call, which can end the run") for when, at in endings(text).items() if when not in shared]

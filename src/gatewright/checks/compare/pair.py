@@ -23,7 +23,7 @@ from gatewright.checks.compare.bench import (
 from gatewright.checks.compare.circuit import Circuit
 from gatewright.checks.compare.drive import find_drive, pins
 from gatewright.checks.compare.hunt import Hunt
-from gatewright.checks.compare.lockstep import Lockstep
+from gatewright.checks.compare.lockstep import Lockstep, x_can_steer
 from gatewright.checks.compare.miter import Circuits, Miter, PowerUp
 from gatewright.checks.compare.model import (
     design_circuit,
@@ -69,6 +69,7 @@ class Pair:
         self._limits, self._deadline = limits, time.monotonic() + limits.seconds
         self.obstacle: str | None = None  # why there can be no proof
         self._locksteps: dict[object, Lockstep] = {}  # for each way to read the reference; `beside` shares them
+        self._steering: dict[Circuit, bool] = {}  # `beside` shares this too
         references: list[Circuit] = []
         circuit = watcher = None
         try:
@@ -156,6 +157,8 @@ class Pair:
             return False
         if hints and attributed_cases(self.design.code.text) - attributed_cases(self.reference.code.text):
             return False  # Yosys does not show every way in which a new promise can be broken
+        if self.has_steering_x():
+            return False
         proved: list[Circuit] = []
         with suppress(Unmodelled):
             for read in (unfilled_circuit, synthesised_circuit)[: 1 + hints]:
@@ -166,6 +169,15 @@ class Pair:
                 proved = circuits
             return True
         return False
+
+    def has_steering_x(self) -> bool:
+        """Whether an x of the reference that is no don't-care may be given a meaning, as `if (x)` is taken as false."""
+        with suppress(Unmodelled):
+            for each in self.circuits.references[:1]:
+                if each not in self._steering:
+                    self._steering[each] = x_can_steer(each, self.circuits.legal, self.drive, self.limits)
+                return self._steering[each]
+        return True
 
     def hunt(self, seconds: float) -> Trial | None:
         """A run with a witness, from random runs that are made on the graph."""
