@@ -65,6 +65,7 @@ def test_a_large_design_is_decided_without_the_graph_for_a_full_proof(compare, m
         ("if (!t) y = 2; else y = 1;", "if (t) y = 1; else y = 2;", False),
         ("y = t ? 1 : 2;", "if (t) y = 1; else y = 2;", False),
         ("y = t !== 0;", "y = t === 1;", False),
+        ("y = !int'(!t);", "y = int'(t) != 0;", False),
         ("y = !t ? 2 : 1;", "y = t ? 1 : 2;", True),
     ],
 )

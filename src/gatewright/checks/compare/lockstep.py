@@ -60,9 +60,9 @@ class Lockstep:
 
     def _stage(self, edited: Circuit, limits: Limits) -> "_Twins":
         if self._is_plain is None:
-            self._is_plain = _makes_no_x(self._clean, limits)
+            self._is_plain = makes_no_x(self._clean, limits)
         circuits = [each for each in (self._clean, edited, self._legal) if each]
-        plain = self._is_plain and _makes_no_x(edited, limits)
+        plain = self._is_plain and makes_no_x(edited, limits)
         key = plain, Stage.timing(circuits, self._drive)
         if key not in self._stages:
             self._stages[key] = _Twins(circuits, self._legal, self._drive, plain=plain)
@@ -71,8 +71,6 @@ class Lockstep:
 
 def x_can_steer(circuit: Circuit, legal: Circuit | None, drive: Drive, limits: Limits) -> bool:
     """Whether an x that it makes may decide a branch. If so, circuits with the same x's can simulate apart."""
-    if _makes_no_x(circuit, limits):
-        return False
     stage, solver = _Steered(circuit, legal, drive), _Solver(limits, _X_SECONDS)
     return solver.ask(stage.aig.cone([stage.target])).reachable is not False
 
@@ -108,7 +106,7 @@ class _Solver:
         return not twins.data.isdisjoint(question.inputs) and self.ask(question, 0.5).reachable is False
 
 
-def _makes_no_x(circuit: Circuit, limits: Limits) -> bool:
+def makes_no_x(circuit: Circuit, limits: Limits) -> bool:
     """From inputs and registers that have values. Yosys leaves many an x on paths that no value selects."""
     aig = Aig()
     sources = {net: (aig.input(), FALSE) for net in (*circuit.inputs, *(each.held for each in circuit.registers))}

@@ -23,7 +23,7 @@ from gatewright.checks.compare.bench import (
 from gatewright.checks.compare.circuit import Circuit
 from gatewright.checks.compare.drive import find_drive, pins
 from gatewright.checks.compare.hunt import Hunt
-from gatewright.checks.compare.lockstep import Lockstep, x_can_steer
+from gatewright.checks.compare.lockstep import Lockstep, makes_no_x, x_can_steer
 from gatewright.checks.compare.miter import Circuits, Miter, PowerUp
 from gatewright.checks.compare.model import (
     design_circuit,
@@ -34,7 +34,7 @@ from gatewright.checks.compare.model import (
 )
 from gatewright.checks.compare.prove import Prover
 from gatewright.checks.compare.witness import Witness, register_values, steps
-from gatewright.checks.netlist import NotLoweredError, lower
+from gatewright.checks.netlist import NotLoweredError, elaborate, lower
 from gatewright.core.contract import InputRules
 from gatewright.core.errors import InputError
 from gatewright.core.evidence import Diagnostic, Limits
@@ -43,6 +43,7 @@ from gatewright.core.record import Record, replace
 from gatewright.core.source import Code
 from gatewright.hdl.interface import Interface
 from gatewright.hdl.scrutiny.dont_care import attributed_cases, writes_z
+from gatewright.hdl.scrutiny.hazards import can_turn_x_to_0
 from gatewright.hdl.wiring import Use
 
 LARGE = 5000  # gates of both sides, beyond which the graph for a full proof takes seconds to build
@@ -175,7 +176,10 @@ class Pair:
         with suppress(Unmodelled):
             for each in self.circuits.references[:1]:
                 if each not in self._steering:
-                    self._steering[each] = x_can_steer(each, self.circuits.legal, self.drive, self.limits)
+                    self._steering[each] = not makes_no_x(each, self.limits) and (
+                        can_turn_x_to_0(elaborate(self.reference.code.text, self.reference.top, {}))
+                        or x_can_steer(each, self.circuits.legal, self.drive, self.limits)
+                    )
                 return self._steering[each]
         return True
 

@@ -96,6 +96,14 @@ def can_float(text: str) -> bool:
     return not _SHARING.isdisjoint(words(text)) or any(each[0] == "'" and "z" in each.lower() for each in numbers)
 
 
+def can_turn_x_to_0(design: Elaboration) -> bool:
+    """Whether a signal of four states is converted to a type of two, which Yosys takes for a plain copy."""
+    return any(
+        not each.type.isFourState and any(signal.type.isFourState for signal in reads(each.operand))
+        for each in find(design.root, ExpressionKind.Conversion)
+    )
+
+
 def has_unpacked_port(text: str) -> bool:
     tree = parse(text)
     ports = find(tree.root, SyntaxKind.ImplicitAnsiPort, SyntaxKind.PortDeclaration)
