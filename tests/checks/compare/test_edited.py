@@ -74,7 +74,13 @@ def test_an_x_on_both_sides_is_no_agreement_if_it_can_decide_a_branch(design, re
     assert pair_of(body.format(design), body.format(reference)).in_lockstep(1) == proved
 
 
-def test_nor_does_one_harmless_x_excuse_such_a_branch(compare):
+@pytest.mark.parametrize(("value", "proved"), [("1'bx", False), ("open", True)])
+def test_an_undriven_net_is_not_met_by_an_x(value, proved):
+    body = "wire open; always @* y = a == 16'h5eed ? {} : b[0];"
+    assert pair_of(body.format(value), body.format("open")).in_lockstep(1) == proved
+
+
+def test_one_harmless_x_does_not_excuse_another_that_decides_a_branch(compare):
     body = "wire t = b[{{a == 16'h5eed, 2'd0, s}}]; always @* begin y[1] = b[a]; {} end"
     design, reference = "if (!t) y[0] = 0; else y[0] = 1;", "if (t) y[0] = 1; else y[0] = 0;"
     assert compare(PORTS, body.format(design), body.format(reference), proof=1).status != "pass"

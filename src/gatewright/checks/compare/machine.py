@@ -143,8 +143,11 @@ def _following(circuit: Circuit, pins: set[Pin]) -> list[Gate]:
 
 
 def _read(logic: Logic, values: Values, net: Net) -> Bit:
-    """A net that has no value is an x or is not driven."""
-    return values.get(net) or values.setdefault(net, logic.undefined())
+    """A net that has no value is an x or is not driven. The latter is z, so it gets the other value under the x."""
+    if net not in values:
+        bit = logic.undefined()
+        values[net] = invert(bit) if bit[1] and isinstance(net, int) and net >= 0 else bit
+    return values[net]
 
 
 def _evaluate(logic: Logic, gates: Iterable[Gate], values: Values) -> None:
