@@ -1,10 +1,8 @@
 """`equiv` beside a plain Yosys miter, on the distinct compiling samples of a VerilogEval pool.
 
     python benchmarks/equiv.py ../shared/data [--pool gpt-4o] [--every N] [--only gatewright|yosys] [--tasks]
-    python benchmarks/equiv.py CHECKOUTS --cores
 
 One pair at a time, with 10 s for each. CPU time includes the programs that are run, but not Python's start-up.
-CHECKOUTS holds secworks/sha256, secworks/aes and YosysHQ/picorv32, each in a folder of its name.
 """
 
 import argparse
@@ -39,20 +37,6 @@ miter -equiv -flatten -ignore_gold_x gold gate miter
 hierarchy -top miter
 sat -tempinduct -prove trigger 0 -set-init-zero -enable_undef -set-def-inputs miter
 """
-
-CORES = {
-    "picorv32": "picorv32/picorv32.v",
-    "aes_core": "aes/src/rtl/aes_*.v",
-    "sha256_core": "sha256/src/rtl/sha256_*.v",
-}
-EDITS = [  # for each core, a harmless one and a fault
-    ("picorv32", "reg_op1 - reg_op2", "reg_op1 + ~reg_op2 + 32'd1"),
-    ("picorv32", "reg_op1 + reg_op2;", "{reg_op1[31:12] + reg_op2[31:12], 12'(reg_op1 + reg_op2)};"),
-    ("aes_core", "gm3 = gm2(op) ^ op", "gm3 = (gm2(op) | op) & ~(gm2(op) & op)"),
-    ("aes_core", "AES256_ROUNDS = 4'he", "AES256_ROUNDS = 4'hd"),
-    ("sha256_core", "(e_reg & f_reg) ^ ((~e_reg) & g_reg)", "g_reg ^ (e_reg & (f_reg ^ g_reg))"),
-    ("sha256_core", "H7_reg + h_reg", "H7_reg + g_reg"),
-]
 
 
 def lines(path):
@@ -126,16 +110,6 @@ def find_bugs(tasks):
     print(f"  CPU {cpu_seconds() - start:.0f} s")
 
 
-def edit_cores(checkouts):
-    for top, before, after in EDITS:
-        text = "".join(path.read_text() for path in sorted(checkouts.glob(CORES[top])))
-        with scratch({"design.v": text.replace(before, after), "reference.v": text}) as folder:
-            start, options = cpu_seconds(), {"top": top, "home": folder / "home", "jobs": 1, "tool_timeout": 900}
-            found = gatewright.equiv(folder / "design.v", folder / "reference.v", **options)
-        steps = f" in {len(found.witness.steps)} steps" if found.witness else ""
-        print(f"{top}, {after}: {found.status.value}{steps}, CPU {cpu_seconds() - start:.1f} s", flush=True)
-
-
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path)
@@ -144,11 +118,7 @@ def main():
     parser.add_argument("--only", choices=["gatewright", "yosys"])
     parser.add_argument("--verbose", action="store_true", help="list the slow pairs and those that disagree")
     parser.add_argument("--tasks", action="store_true", help="instead, look for the bugs of the tasks beside DATA")
-    parser.add_argument("--cores", action="store_true", help="instead, compare real cores with edited copies")
     arguments = parser.parse_args()
-    if arguments.cores:
-        edit_cores(arguments.data)
-        return
     if arguments.tasks:
         find_bugs(arguments.data.parent / "tasks")
         return

@@ -4,12 +4,10 @@
     python benchmarks/grade.py loop ../shared/tasks [--testbench weak_testbench.sv]
     python benchmarks/grade.py mcy ../shared/tasks --mcy PATH/TO/mcy.py [--sby PATH/TO/sby.py] [--mutants N]
     python benchmarks/grade.py suite ../shared/data/rtllm [--mutants N] [--every N]
-    python benchmarks/grade.py cores CHECKOUTS [--mutants N]
     python benchmarks/grade.py strengthen ../shared/tasks --model M [--rounds R] [--mutants N]
 
 Each prints a line of JSON for each design, or for those named by `--only`. With `--sby`, mcy is set up as in its
 bitcnt example, and needs `yices-smt2` on PATH. Without, it is tuned: only survivors are checked, and by ABC directly.
-CHECKOUTS holds secworks/sha256, secworks/aes, ben-marshall/uart and YosysHQ/picorv32, each in a folder of its name.
 """
 
 import argparse
@@ -43,17 +41,6 @@ from gatewright.tools.install import require
 
 MCY_FILES = jinja2.Environment(loader=jinja2.FileSystemLoader(Path(__file__).with_name("mcy")), trim_blocks=True)
 
-CORES = {  # the design's files, and the testbench
-    "sha256_core": ("sha256/src/rtl/sha256_*.v", "sha256/src/tb/tb_sha256_core.v"),
-    "uart_rx": ("uart/rtl/uart_rx.v", "uart/test/tb_rx.v"),
-    "aes_core": ("aes/src/rtl/aes_*.v", "aes/src/tb/tb_aes_core.v"),
-    "picorv32": ("picorv32/picorv32.v", "picorv32/testbench.v"),
-}
-# A model-written program: it sums 20 to 1 through memory, and makes of that the word that tells testbench.v it passed.
-FIRMWARE = """00000093 01400113 002080b3 3e102e23 3fc02083 fff10113 fe0118e3
-075bd1b7 c4318193 001181b3 20000237 00322023 00100073
-"""
-
 
 def cpu_seconds():
     return sum(sum(resource.getrusage(who)[:2]) for who in (resource.RUSAGE_SELF, resource.RUSAGE_CHILDREN))
@@ -68,28 +55,20 @@ def timed(row, name):
         row[name] = round(row.get(name, 0) + cpu_seconds() - started, 4)
 
 
-def graded(folder, designs, testbench, **options):
+def graded(folder, design, testbench, **options):
     """Through the command line, so that start-up and worker processes count."""
     options["tool_timeout"] = 900  # it is by the clock, and should not cut work short on a busy machine
     given = [f"--{name.replace('_', '-')}={value}" for name, value in options.items()]
-    command = [sys.executable, "-m", "gatewright", "grade", *designs, f"--testbench={testbench}", "--json", "--jobs=1"]
+    command = [sys.executable, "-m", "gatewright", "grade", design, f"--testbench={testbench}", "--json", "--jobs=1"]
     row = {}
     with timed(row, "cpu"):
-        env = {**os.environ, "GATEWRIGHT_HOME": folder}
-        done = subprocess.run([*command, *given], env=env, cwd=folder, capture_output=True)
+        done = subprocess.run([*command, *given], env={**os.environ, "GATEWRIGHT_HOME": folder}, capture_output=True)
     found = json.loads(done.stdout)
     return {"score": found.get("score"), **found.get("mutants", {}), **row}
 
 
 def tasks(task, folder, args):
-    return graded(folder, [task / "reference.sv"], task / args.testbench, mutants=args.mutants)
-
-
-def core(files, folder, args):
-    designs, testbench = sorted(args.path.glob(files[0])), args.path / files[1]
-    Path(folder, "firmware.hex").write_text(FIRMWARE)
-    options = {"plusarg": "+firmware=firmware.hex"} if "picorv32" in files[0] else {}
-    return graded(folder, [*designs, *["-DCOMPRESSED_ISA"] * bool(options)], testbench, mutants=args.mutants, **options)
+    return graded(folder, task / "reference.sv", task / args.testbench, mutants=args.mutants)
 
 
 def loop(task, folder, args):
@@ -175,7 +154,7 @@ def problem(found, folder, args):
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
-    parser.add_argument("what", choices=["tasks", "loop", "mcy", "suite", "cores", "strengthen"])
+    parser.add_argument("what", choices=["tasks", "loop", "mcy", "suite", "strengthen"])
     parser.add_argument("path", type=lambda name: Path(name).resolve())
     parser.add_argument("--testbench", default="testbench.sv")
     parser.add_argument("--mutants", type=int, default=200)
@@ -188,11 +167,10 @@ def main():
     args = parser.parse_args()
     tasks_by_name = {each.name: each for each in sorted(args.path.iterdir())}
     subjects = read_suite(args.path).problems if args.what == "suite" else tasks_by_name
-    subjects = CORES if args.what == "cores" else subjects
-    measures = {"tasks": tasks, "loop": loop, "mcy": mcy, "suite": problem, "cores": core, "strengthen": strengthen}
+    measure = {"tasks": tasks, "loop": loop, "mcy": mcy, "suite": problem, "strengthen": strengthen}[args.what]
     for name in args.only or list(subjects)[:: args.every]:
         with tempfile.TemporaryDirectory() as folder:
-            print(json.dumps({"name": name, **measures[args.what](subjects[name], folder, args)}), flush=True)
+            print(json.dumps({"name": name, **measure(subjects[name], folder, args)}), flush=True)
 
 
 if __name__ == "__main__":

@@ -64,6 +64,13 @@ PROJECTS = {
         "picorv32",
     ),
 }
+# Further edits for `equiv`, made wherever the text stands.
+EDITS = {
+    ("sha256", "rewrite"): ("(e_reg & f_reg) ^ ((~e_reg) & g_reg)", "g_reg ^ (e_reg & (f_reg ^ g_reg))"),
+    ("aes", "rewrite"): ("gm3 = gm2(op) ^ op", "gm3 = (gm2(op) | op) & ~(gm2(op) & op)"),
+    ("picorv32", "rewrite"): ("reg_op1 - reg_op2", "reg_op1 + ~reg_op2 + 32'd1"),
+    ("picorv32", "lost carry"): ("reg_op1 + reg_op2;", "{reg_op1[31:12] + reg_op2[31:12], 12'(reg_op1 + reg_op2)};"),
+}
 
 
 def with_fault(project, files, work):
@@ -74,7 +81,7 @@ def with_fault(project, files, work):
     return [copy if each == original else each for each in files], text.count("\n", 0, text.index(project.right)) + 1
 
 
-def row(name, command, checkout, work):
+def row(name, command, edit, checkout, work):
     project = PROJECTS[name]
     files = sorted(checkout.glob(project.files))
     faulty, line = with_fault(project, files, work)
@@ -82,8 +89,9 @@ def row(name, command, checkout, work):
     given = [f"--testbench={checkout / project.testbench}", *shlex.split(project.options)]
     given += {"fix": ["--model=none"], "grade": ["--mutants=30"]}.get(command, [])
     if command == "equiv":
-        (work / "reference.v").write_text("".join(each.read_text() for each in files))
-        (work / "design.v").write_text("".join(each.read_text() for each in faulty))
+        right, wrong = ("".join(each.read_text() for each in side) for side in (files, faulty))
+        (work / "reference.v").write_text(right)
+        (work / "design.v").write_text(right.replace(*EDITS[name, edit]) if edit else wrong)
         given, faulty = ["reference.v", *[f"--top={project.top}"] * bool(project.top)], ["design.v"]
     argv = [sys.executable, "-m", "gatewright", command, *(faulty if command in ON_FAULT else files), *given]
     started = sum(os.times()[2:4])
@@ -92,7 +100,7 @@ def row(name, command, checkout, work):
     if command == "trace":
         places = [(Path(each["file"]).name, each["line"]) for each in found.get("suspects", [])]
         said = f"rank {places.index((project.faulty, line)) + 1}" if (project.faulty, line) in places else "no suspect"
-    return f"| {name} | `{command}` | {said} {found.get('mutants') or found.get('diff') or ''} | {seconds:.0f} |"
+    return f"{name} {command} {edit}: {seconds:.1f} CPU s: {said} {found.get('mutants') or found.get('diff') or ''}"
 
 
 def main():
@@ -100,11 +108,11 @@ def main():
     parser.add_argument("folder", type=Path)
     parser.add_argument("--only", default="", help="a pattern for 'PROJECT COMMAND'")
     given = parser.parse_args()
-    for name in PROJECTS:
-        for command in ("check", "grade", *ON_FAULT):
-            if re.search(given.only, f"{name} {command}"):
-                with tempfile.TemporaryDirectory() as work:
-                    print(row(name, command, given.folder.resolve() / name, Path(work)), flush=True)
+    rows = [(name, command, "") for name in PROJECTS for command in ("check", "grade", *ON_FAULT)]
+    for name, command, edit in [*rows, *((name, "equiv", edit) for name, edit in EDITS)]:
+        if re.search(given.only, f"{name} {command}"):
+            with tempfile.TemporaryDirectory() as work:
+                print(row(name, command, edit, given.folder.resolve() / name, Path(work)), flush=True)
 
 
 if __name__ == "__main__":
