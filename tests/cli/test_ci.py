@@ -44,7 +44,7 @@ def test_junit_fails_exactly_when_the_command_does(cli, write, design, testbench
 
 
 def test_junit_has_a_case_for_each_named_test(cli, write):
-    check(cli, write, DESIGN, "--test", "smoke", "--test", "long +n=9", "--junit", "j.xml")
+    check(cli, write, DESIGN, "--test", "smoke", "--test", "long", "--junit", "j.xml")
     assert {"smoke", "long"} <= {case.get("name") for case in ElementTree.parse("j.xml").iter("testcase")}
 
 

@@ -1,6 +1,7 @@
 """The one place that runs a tool: confined, under limits, with a bare environment, leaving no process behind."""
 
 import atexit
+import errno
 import math
 import os
 import resource
@@ -47,11 +48,16 @@ def scratch(files: Mapping[str, str | bytes] = {}) -> Iterator[Path]:
     """A temporary folder holding `files`."""
     with tempfile.TemporaryDirectory(prefix="gatewright-") as name:
         folder = Path(name)
-        for file, content in files.items():
-            if "/" in file:
-                (folder / file).parent.mkdir(parents=True, exist_ok=True)
-            (folder / file).write_bytes(content.encode() if isinstance(content, str) else content)
-        yield folder
+        try:
+            for file, content in files.items():
+                if "/" in file:
+                    (folder / file).parent.mkdir(parents=True, exist_ok=True)
+                (folder / file).write_bytes(content.encode() if isinstance(content, str) else content)
+            yield folder
+        except OSError as error:
+            if error.errno == errno.ENOSPC:
+                _require_room(folder)
+            raise
 
 
 def run(
@@ -101,8 +107,7 @@ def run(
         finally:
             _running.discard(process)
             _kill(process)
-    if shutil.disk_usage(folder).free < _LEAST_FREE:  # its files may be cut short, which says nothing of the design
-        raise InfrastructureError(f"the disk that holds {folder.parent} is full; free some space, or set TMPDIR")
+    _require_room(folder)  # its files may be cut short, which says nothing of the design
     text = output.decode(errors="replace")
     if limit is None and process.returncode in (-signal.SIGKILL, -signal.SIGTERM, -signal.SIGINT):
         raise InfrastructureError(f"{Path(argv[0]).name} was killed from outside")
@@ -138,6 +143,11 @@ def stopping() -> Iterator[None]:
         yield
     finally:
         _stopping.clear()
+
+
+def _require_room(folder: Path) -> None:
+    if shutil.disk_usage(folder).free < _LEAST_FREE:
+        raise InfrastructureError(f"the disk that holds {folder.parent} is full; free some space, or set TMPDIR")
 
 
 def _collect(process: Process, limits: Limits, watcher: Watcher | None) -> tuple[bytearray, str | None]:
