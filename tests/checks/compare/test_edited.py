@@ -96,3 +96,13 @@ def test_what_is_compared_is_the_same_whether_abc_or_python_works_it_out(monkeyp
 
     assert meant(50_000) == meant(10**12)
     assert {"1" * 16, "x" * 16} <= set(meant(50_000))
+
+
+@pytest.mark.parametrize(("first", "second"), [("posedge", "posedge"), ("negedge", "negedge"), ("posedge", "negedge")])
+def test_a_simulated_difference_is_confirmed_without_a_solver(first, second):
+    body = f"reg [15:0] n; always @({first} clk) n <= rst ? 0 : n + 1; always @({second} clk) y <= n == {{}} ? a : b;"
+    pair = pair_of(body.format(5), body.format(6))
+    trial = pair.simulate(stimulus(pair.drive, 0, 600))
+    steps = len(trial.witness.steps)
+    assert pair.prover().confirms(trial.rows[:steps])
+    assert not pair.prover().confirms(trial.rows[: steps - 1])

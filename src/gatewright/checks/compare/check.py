@@ -171,7 +171,7 @@ class _Comparison:
         last = witness.steps[-1]
         if any(last.design[name].strip("01") for name in witness.outputs) or pair.can_glitch:
             return None
-        if pair.doubts:
+        if pair.doubts or self._prover.confirms(trial.rows[: len(witness.steps)]):
             return None
         if self._outcome is Outcome.UNDECIDED:
             self._outcome = self._prover.decide(min(_FIRST_SECONDS, pair.limits.proof)).outcome

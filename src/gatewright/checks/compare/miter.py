@@ -212,12 +212,8 @@ class Miter(Stage):
 
     def masks(self, rows: Sequence[int], limits: Limits) -> Iterator[str]:
         """For each row, a 1 for each output bit that is compared. The miter must have no design."""
-        cone, places = self._comparing, self._drive.places
-        width = len(places)
-        sources = {self._inputs[pin][0]: place for pin, place in places.items()}
-        sources |= {bit[0]: width + places[pin] for pin, bit in self._next_clocks.items()}
-        picks = [sources.get(literal, 2 * width) for literal in cone.inputs]
-        pairs = [row | following << width for row, following in zip(rows, [*rows[1:], 0], strict=True)]
+        cone, width = self._comparing, len(self._drive.places)
+        picks, pairs = self._feed(cone, rows)
         slowly = ("".join(map(str, bits)) for bits in cone.follow([pair >> at & 1 for at in picks] for pair in pairs))
         done = _WORTH_ABC // (len(cone.gates) + 1) if picks else len(rows)
         yield from islice(slowly, done)
@@ -230,6 +226,25 @@ class Miter(Stage):
                 return
             yield from found[done:]
             done = len(part)
+
+    def differs_on(self, rows: Sequence[int]) -> bool:
+        """Whether these rows show a difference. It may miss one that needs a power-up value or a brief reset."""
+        cone = self.aig.cone([self.differs])
+        picks, pairs = self._feed(cone, rows)
+        if self._rising is not None:
+            clock, width = self._drive.clock_mask, len(self._drive.places)
+            edge = clock << width if self._rising else clock
+            pairs = [pair for pair in pairs[:-1] if pair & (clock | clock << width) == edge] + pairs[-1:]
+        return any(differs for (differs,) in cone.follow([pair >> at & 1 for at in picks] for pair in pairs))
+
+    def _feed(self, cone: Cone, rows: Sequence[int]) -> tuple[list[int], list[int]]:
+        """The place of each of the cone's inputs in a row that is joined with the next, and the rows so joined."""
+        places = self._drive.places
+        width = len(places)
+        sources = {self._inputs[pin][0]: place for pin, place in places.items()}
+        sources |= {bit[0]: width + places[pin] for pin, bit in self._next_clocks.items()}
+        pairs = [row | following << width for row, following in zip(rows, [*rows[1:], 0], strict=True)]
+        return [sources.get(literal, 2 * width) for literal in cone.inputs], pairs
 
     @cached_property
     def _comparing(self) -> Cone:

@@ -1,6 +1,7 @@
 """Ask ABC whether two circuits can differ."""
 
 import time
+from collections.abc import Sequence
 from enum import Enum, auto
 from typing import NamedTuple
 
@@ -83,6 +84,10 @@ class Prover:
         """The shortest run that differs, if one of at most `depth` steps is found quickly."""
         _, frames = self._reach(self._miter.aig, self._miter.differs, _SEARCH_SECONDS, depth, conflicts)
         return Finding(Outcome.DIFFERENT, *self._miter.trace(frames), shortest=True) if frames else None
+
+    def confirms(self, rows: Sequence[int]) -> bool:
+        """Whether the circuits are seen to differ on these rows, so that no proof need be tried."""
+        return self._miter.differs_on(rows)
 
     def compares_anything(self) -> bool:
         """Whether a legal run is known in which the reference asks for some value."""
